@@ -1,0 +1,32 @@
+package v1beta1
+
+// Condition types of profiles and summaries. The first three follow kstatus.
+const (
+	// ReadyCondition is true when the current generation is provisioned.
+	ReadyCondition = "Ready"
+	// ReconcilingCondition is true while work is under way.
+	ReconcilingCondition = "Reconciling"
+	// StalledCondition is true when nothing will happen until the spec changes.
+	StalledCondition = "Stalled"
+	// DriftedCondition is true while a deployed object differs from what was applied.
+	DriftedCondition = "Drifted"
+)
+
+// Reasons for the Ready condition of profiles and summaries.
+const (
+	ProvisionedReason  = "Provisioned"
+	ProvisioningReason = "Provisioning"
+	FailedReason       = "Failed"
+	RemovingReason     = "Removing"
+
+	// ClusterNotReadyReason means that a summary's cluster has not joined or is silent.
+	ClusterNotReadyReason = "ClusterNotReady"
+	// ClustersNotReadyReason means that some of a profile's clusters have not joined or are silent.
+	ClustersNotReadyReason = "ClustersNotReady"
+	// NoMatchingClustersReason means that a profile is ready because it has nothing to do.
+	NoMatchingClustersReason = "NoMatchingClusters"
+	// InvalidSpecReason means that a profile is stalled by a mistake in its spec.
+	InvalidSpecReason = "InvalidSpec"
+	// UnsupportedReason means that a profile is stalled by a field that is not implemented.
+	UnsupportedReason = "Unsupported"
+)

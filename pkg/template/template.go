@@ -1,0 +1,90 @@
+// Package template expands Go templates with Sprig, strictly and within a budget.
+//
+// It differs from plain text/template in these ways:
+//
+//   - Nothing missing is ever printed. A field that is absent fails at once. A null, and an absent key
+//     read with index or get, can be tested or given a default, and fail if used as a value.
+//   - Steps, memory and output are limited, since a running template cannot be cancelled.
+//   - Errors name the line, functions and keys, but no text or value, which may come from a Secret.
+//   - Whole numbers are int64 and compare with any other number.
+package template
+
+import (
+	"fmt"
+	"strings"
+	"text/template/parse"
+)
+
+const (
+	maxTextBytes = 8 << 20
+	maxActions   = 50_000
+
+	// rootName is what the text itself is called among the templates that it defines.
+	rootName = "<root>"
+)
+
+// Context holds what a template can read: JSON values under their top-level names.
+type Context map[string]any
+
+// Output is an expanded template.
+type Output struct {
+	Text string
+	// Inputs is a digest of the template and of the fields of the Context that it can read.
+	// While it stays the same, an earlier Text is still right, even if it holds random values or the time.
+	Inputs string
+}
+
+// HasActions reports whether expanding text could change it.
+func HasActions(text string) bool {
+	return strings.Contains(text, "{{")
+}
+
+// Expand runs text as a template. The name is only for errors. It leaves data unchanged,
+// and is safe for concurrent use.
+func Expand(name, text string, data Context) (Output, error) {
+	if !HasActions(text) {
+		return Output{Text: text, Inputs: digest(text, &reads{}, nil)}, nil
+	}
+	src := source{name: name, text: text}
+	trees, err := src.parse()
+	if err != nil {
+		return Output{}, err
+	}
+	root := copyValue(map[string]any(data))
+	// The digest comes first: running rewrites the trees, and may change root.
+	inputs := digest(text, findReads(trees), root)
+	expanded, err := newRun(src, root).execute(trees)
+	if err != nil {
+		return Output{}, err
+	}
+	return Output{Text: expanded, Inputs: inputs}, nil
+}
+
+// source is a template as the user wrote it.
+type source struct {
+	name, text string
+}
+
+func (s source) parse() (map[string]*parse.Tree, error) {
+	if len(s.text) > maxTextBytes {
+		return nil, fmt.Errorf("template %s has %d bytes, over the limit of %d", s.name, len(s.text), maxTextBytes)
+	}
+	if actions := strings.Count(s.text, "{{"); actions > maxActions {
+		return nil, fmt.Errorf("template %s has %d actions, over the limit of %d", s.name, actions, maxActions)
+	}
+	trees := map[string]*parse.Tree{}
+	tree := parse.New(rootName)
+	tree.Mode = parse.SkipFuncCheck
+	if _, err := tree.Parse(s.text, "", "", trees); err != nil {
+		return nil, s.reword(err, "invalid syntax")
+	}
+	return trees, nil
+}
+
+func (s source) line(pos parse.Pos) int {
+	return 1 + strings.Count(s.text[:pos], "\n")
+}
+
+func (s source) column(pos parse.Pos) int {
+	return int(pos) - strings.LastIndexByte(s.text[:pos], '\n')
+}

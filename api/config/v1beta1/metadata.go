@@ -40,7 +40,7 @@ const (
 
 // ContentSecretType is the type that a Secret must have before a profile may
 // use it as manifests, values or patches. It is the owner's consent.
-const ContentSecretType corev1.SecretType = "addons.projectsveltos.io/cluster-profile" //nolint:gosec // A type's name, not a credential.
+const ContentSecretType corev1.SecretType = "addons.projectsveltos.io/cluster-profile"
 
 // Finalizers that hold an object until its add-ons have been withdrawn.
 const (

@@ -8,7 +8,7 @@ package v1alpha1
 import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"capstan.dev/capstan/api/config/v1beta1"
+	configv1 "capstan.dev/capstan/api/config/v1beta1"
 )
 
 // ClusterProfile is the deprecated name of the v1beta1 kind, with the same fields.
@@ -27,11 +27,11 @@ type ClusterProfile struct {
 	metav1.ObjectMeta `json:"metadata,omitempty"`
 
 	// +optional
-	Spec v1beta1.ProfileSpec `json:"spec,omitempty"`
+	Spec configv1.ProfileSpec `json:"spec,omitempty"`
 
 	// +kubebuilder:default={observedGeneration:-1}
 	// +optional
-	Status v1beta1.ProfileStatus `json:"status,omitzero"`
+	Status configv1.ProfileStatus `json:"status,omitzero"`
 }
 
 // Profile is the deprecated name of the v1beta1 kind, with the same fields.
@@ -50,9 +50,9 @@ type Profile struct {
 	metav1.ObjectMeta `json:"metadata,omitempty"`
 
 	// +optional
-	Spec v1beta1.ProfileSpec `json:"spec,omitempty"`
+	Spec configv1.ProfileSpec `json:"spec,omitempty"`
 
 	// +kubebuilder:default={observedGeneration:-1}
 	// +optional
-	Status v1beta1.ProfileStatus `json:"status,omitzero"`
+	Status configv1.ProfileStatus `json:"status,omitzero"`
 }

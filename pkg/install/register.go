@@ -1,0 +1,90 @@
+package install
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/util/validation"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	libv1 "capstan.dev/capstan/api/lib/v1beta1"
+	"capstan.dev/capstan/manifests"
+	"capstan.dev/capstan/pkg/mailbox"
+)
+
+// Registration is how a cluster is known to its hub.
+type Registration struct {
+	Namespace, Name string
+	// Labels are added to any that the cluster has.
+	Labels map[string]string
+}
+
+// Register makes a pull-mode SveltosCluster, unless it exists, and returns the
+// manifest that starts its agent. The manifest holds a credential; those
+// returned earlier stay valid.
+func Register(ctx context.Context, c client.Client, settings Settings, registration Registration) ([]byte, error) {
+	if err := registration.validate(); err != nil {
+		return nil, err
+	}
+	cluster, err := ensureCluster(ctx, c, registration)
+	if err != nil {
+		return nil, fmt.Errorf("registering cluster %s/%s: %w", registration.Namespace, registration.Name, err)
+	}
+	token, err := mailbox.Register(ctx, c, cluster)
+	if err != nil {
+		return nil, err
+	}
+	credential := mailbox.Credential{HubURL: settings.HubURL, CA: settings.CA, Mailbox: mailbox.Name(cluster), Token: token}
+	objects, err := assemble(manifests.Agent, settings.Image, credential.Secret())
+	if err != nil {
+		return nil, err
+	}
+	return toYAML(objects)
+}
+
+// validate runs before any write, so that a bad name leaves no namespace behind.
+func (r Registration) validate() error {
+	if problems := validation.IsDNS1123Subdomain(r.Name); len(problems) > 0 {
+		return fmt.Errorf("invalid cluster name %q: %s", r.Name, strings.Join(problems, "; "))
+	}
+	if problems := validation.IsDNS1123Label(r.Namespace); len(problems) > 0 {
+		return fmt.Errorf("invalid namespace %q: %s", r.Namespace, strings.Join(problems, "; "))
+	}
+	return nil
+}
+
+func ensureCluster(ctx context.Context, c client.Client, registration Registration) (*libv1.SveltosCluster, error) {
+	cluster := &libv1.SveltosCluster{}
+	err := c.Get(ctx, client.ObjectKey{Namespace: registration.Namespace, Name: registration.Name}, cluster)
+	switch {
+	case apierrors.IsNotFound(err):
+		return createCluster(ctx, c, registration)
+	case err != nil:
+		return nil, err
+	case !cluster.DeletionTimestamp.IsZero():
+		return nil, errors.New("it is being deleted; register it again once it is gone")
+	case !cluster.Spec.PullMode:
+		return nil, errors.New("it exists and is not in pull mode; set its spec.pullMode to true, or choose another name")
+	}
+	before := cluster.DeepCopy()
+	cluster.Labels = labels.Merge(cluster.Labels, registration.Labels)
+	return cluster, c.Patch(ctx, cluster, client.MergeFrom(before), client.FieldOwner(fieldOwner))
+}
+
+func createCluster(ctx context.Context, c client.Client, registration Registration) (*libv1.SveltosCluster, error) {
+	namespace := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: registration.Namespace}}
+	if err := c.Create(ctx, namespace, client.FieldOwner(fieldOwner)); client.IgnoreAlreadyExists(err) != nil {
+		return nil, err
+	}
+	cluster := &libv1.SveltosCluster{
+		ObjectMeta: metav1.ObjectMeta{Namespace: registration.Namespace, Name: registration.Name, Labels: registration.Labels},
+		Spec:       libv1.SveltosClusterSpec{PullMode: true},
+	}
+	return cluster, c.Create(ctx, cluster, client.FieldOwner(fieldOwner))
+}

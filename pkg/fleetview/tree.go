@@ -52,7 +52,7 @@ func clusterTree(cluster *libv1.SveltosCluster, summaries []configv1.ClusterSumm
 		node.Notes = append(node.Notes, "Unclaimed, and kept: "+strings.Join(status.Unclaimed, ", "))
 	}
 	if len(summaries) == 0 {
-		node.Notes = append(node.Notes, "No profile selects this cluster.")
+		node.Notes = append(node.Notes, "No profile has been assigned to this cluster.")
 	}
 	return node
 }

@@ -1,0 +1,132 @@
+package fleetview
+
+import (
+	"flag"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	. "github.com/onsi/gomega"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	configv1 "capstan.dev/capstan/api/config/v1beta1"
+	libv1 "capstan.dev/capstan/api/lib/v1beta1"
+)
+
+var update = flag.Bool("update", false, "rewrite the golden files")
+
+var (
+	now     = time.Date(2026, 3, 1, 12, 0, 0, 0, time.UTC)
+	earlier = metav1.NewTime(now.Add(-5 * time.Minute))
+)
+
+const missingKey = `helmCharts[0].values: line 3: .ClusterValues.network.fqdn: the cluster has no key "fqdn", so nothing was changed`
+
+func TestTrees(t *testing.T) {
+	edge := &libv1.SveltosCluster{
+		ObjectMeta: metav1.ObjectMeta{Namespace: "fleet", Name: "edge-1"},
+		Status: libv1.SveltosClusterStatus{
+			Version: "v1.37.2", AgentVersion: "v0.1.0", Unclaimed: []string{"ClusterProfile/legacy"},
+			Conditions: ready(metav1.ConditionTrue, libv1.ConnectedReason, "The agent is reporting"),
+		},
+	}
+	onEdge := []configv1.ClusterSummary{
+		provisioned("cni", "edge-1"), provisioned("csi", "edge-1"), provisioned("dns", "edge-1"), provisioned("logs", "edge-1"),
+		failed("ingress", "edge-1", missingKey), waiting("monitoring", "edge-1"), drifted("policy", "edge-1"),
+	}
+
+	ingress := &configv1.ClusterProfile{
+		ObjectMeta: metav1.ObjectMeta{Name: "ingress"},
+		Status:     configv1.ProfileStatus{ReadyClusters: "22/27", Conditions: ready(metav1.ConditionFalse, configv1.FailedReason, "3 clusters failed")},
+	}
+	stale := provisioned("ingress", "stale")
+	stale.Generation++
+	silent := provisioned("ingress", "ship")
+	silent.Status.Conditions = ready(metav1.ConditionUnknown, configv1.ClusterNotReadyReason, "The agent has been silent since 11:55")
+	ofIngress := []configv1.ClusterSummary{
+		stale, silent, failed("ingress", "lab-2", missingKey), failed("ingress", "lab-1", missingKey),
+		failed("ingress", "noisy", "first line\r\n\x1b[2Jsecond\u202e line"),
+	}
+	for i := range 22 {
+		ofIngress = append(ofIngress, provisioned("ingress", fmt.Sprintf("e%02d", i)))
+	}
+
+	stalled := &configv1.Profile{
+		ObjectMeta: metav1.ObjectMeta{Namespace: "team", Name: "web"},
+		Status:     configv1.ProfileStatus{Conditions: ready(metav1.ConditionFalse, configv1.InvalidSpecReason, `clusterSelector: unknown field "matchLabel"`)},
+	}
+
+	tests := map[string]struct {
+		tree  Node
+		width int
+	}{
+		"cluster":          {tree: Fold(clusterTree(edge, onEdge))},
+		"cluster-unfolded": {tree: clusterTree(edge, onEdge)},
+		"cluster-new":      {tree: Fold(clusterTree(&libv1.SveltosCluster{ObjectMeta: edge.ObjectMeta}, nil))},
+		"profile":          {tree: Fold(profileTree(configv1.ClusterProfileKind, ingress, ofIngress)), width: 80},
+		"profile-stalled":  {tree: Fold(profileTree(configv1.ProfileKind, stalled, nil))},
+	}
+	for name, test := range tests {
+		t.Run(name, func(t *testing.T) {
+			g := NewWithT(t)
+			var out strings.Builder
+			g.Expect(Print(&out, test.tree, now, test.width)).To(Succeed())
+
+			golden := filepath.Join("testdata", name+".golden")
+			if *update {
+				g.Expect(os.WriteFile(golden, []byte(out.String()), 0o644)).To(Succeed())
+			}
+			g.Expect(os.ReadFile(golden)).To(BeEquivalentTo(out.String()), out.String())
+		})
+	}
+}
+
+func ready(status metav1.ConditionStatus, reason, message string) []metav1.Condition {
+	return []metav1.Condition{{Type: configv1.ReadyCondition, Status: status, Reason: reason, Message: message, LastTransitionTime: earlier}}
+}
+
+func provisioned(profile, cluster string) configv1.ClusterSummary {
+	return configv1.ClusterSummary{
+		Spec: configv1.ClusterSummarySpec{
+			ClusterNamespace: "fleet", ClusterName: cluster,
+			Profile: configv1.ProfileReference{Kind: configv1.ClusterProfileKind, Name: profile},
+		},
+		Status: configv1.ClusterSummaryStatus{
+			Revision:         "4f2a91c0",
+			Conditions:       ready(metav1.ConditionTrue, configv1.ProvisionedReason, "Every feature is provisioned"),
+			FeatureSummaries: []configv1.FeatureSummary{{FeatureID: configv1.FeatureHelm, Status: configv1.FeatureProvisioned, LastAppliedTime: &earlier}},
+			HelmReleaseSummaries: []configv1.HelmReleaseSummary{{
+				ReleaseNamespace: "addons", ReleaseName: profile, Status: configv1.HelmReleaseManaging, ChartName: profile, ChartVersion: "1.2.0",
+			}},
+		},
+	}
+}
+
+func failed(profile, cluster, cause string) configv1.ClusterSummary {
+	summary := provisioned(profile, cluster)
+	summary.Status.Conditions = ready(metav1.ConditionFalse, configv1.FailedReason, "Helm: "+cause)
+	summary.Status.HelmReleaseSummaries[0].FailureMessage = cause
+	feature := &summary.Status.FeatureSummaries[0]
+	feature.Status, feature.FailureReason, feature.FailureMessage = configv1.FeatureFailed, "RenderFailed", cause
+	return summary
+}
+
+func waiting(profile, cluster string) configv1.ClusterSummary {
+	summary := provisioned(profile, cluster)
+	summary.Status.Conditions = ready(metav1.ConditionFalse, configv1.ProvisioningReason, "Helm is provisioning")
+	feature := &summary.Status.FeatureSummaries[0]
+	feature.Status, feature.Awaiting = configv1.FeatureProvisioning, []string{"Deployment addons/grafana", "Job addons/migrate"}
+	return summary
+}
+
+func drifted(profile, cluster string) configv1.ClusterSummary {
+	summary := provisioned(profile, cluster)
+	summary.Status.FeatureSummaries[0].Drift = []configv1.ObjectDrift{{
+		Object: "Deployment addons/gate", Fields: []string{"/spec/replicas"}, Manager: "kubectl-edit",
+		State: configv1.DriftHeld, Message: "Repair is held until 13:00", Time: earlier,
+	}}
+	return summary
+}

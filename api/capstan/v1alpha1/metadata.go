@@ -1,0 +1,42 @@
+package v1alpha1
+
+// Annotations that users set.
+const (
+	// TemplateValuesAnnotation, on a cluster, holds YAML that templates see as .ClusterValues.
+	TemplateValuesAnnotation = "capstan.dev/template-values"
+
+	// HoldRepairAnnotation, on a deployed object, suspends drift repair until an RFC 3339 time.
+	HoldRepairAnnotation = "capstan.dev/hold-repair-until"
+
+	// DeletionPolicyAnnotation, on a deployed object, says what happens when it
+	// is no longer wanted: DeletionPolicyDelete or DeletionPolicyKeep.
+	DeletionPolicyAnnotation = "capstan.dev/deletion-policy"
+
+	// AbandonRemovalAnnotation, on a profile or a ClusterSummary, ends a
+	// withdrawal and leaves in the cluster whatever has not been removed yet.
+	AbandonRemovalAnnotation = "capstan.dev/abandon-removal"
+)
+
+// Values of DeletionPolicyAnnotation.
+const (
+	// DeletionPolicyDelete deletes an object that would otherwise be kept: a
+	// CRD, a volume or its claim, a namespace in use, or an adopted object.
+	DeletionPolicyDelete = "Delete"
+
+	// DeletionPolicyKeep leaves the object in the cluster.
+	DeletionPolicyKeep = "Keep"
+)
+
+// Labels that Capstan sets.
+const (
+	// ManagedLabel marks the objects of the Resources and Kustomize features, so
+	// that they can be watched. Ownership is recorded apart, in the inventory.
+	ManagedLabel = "capstan.dev/managed"
+
+	// MailboxLabel marks the hub objects that belong to one cluster's mailbox, and names it.
+	MailboxLabel = "capstan.dev/mailbox"
+
+	// ContentLabel marks the Secrets that hold content, and names the document
+	// that they are pages of, if any.
+	ContentLabel = "capstan.dev/content"
+)

@@ -1,0 +1,40 @@
+package content
+
+import (
+	"bytes"
+	"compress/gzip"
+	"fmt"
+	"io"
+	"sync"
+)
+
+// A gzip writer holds most of a megabyte of tables.
+var compressors = sync.Pool{New: func() any { return gzip.NewWriter(nil) }}
+
+// Compress returns data, gzipped.
+func Compress(data []byte) []byte {
+	var packed bytes.Buffer
+	w := compressors.Get().(*gzip.Writer)
+	defer compressors.Put(w)
+	w.Reset(&packed)
+	// Writing to memory cannot fail.
+	_, _ = w.Write(data)
+	_ = w.Close()
+	return packed.Bytes()
+}
+
+// Decompress undoes Compress, and refuses to produce more than limit bytes.
+func Decompress(packed []byte, limit int) ([]byte, error) {
+	r, err := gzip.NewReader(bytes.NewReader(packed))
+	if err != nil {
+		return nil, fmt.Errorf("%w: %w", ErrCorrupt, err)
+	}
+	data, err := io.ReadAll(io.LimitReader(r, int64(limit)+1))
+	if err != nil {
+		return nil, fmt.Errorf("%w: %w", ErrCorrupt, err)
+	}
+	if len(data) > limit {
+		return nil, fmt.Errorf("%w: it unpacks to more than %d bytes", ErrCorrupt, limit)
+	}
+	return data, nil
+}

@@ -1,0 +1,62 @@
+package plan
+
+import (
+	"encoding/json"
+	"time"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+)
+
+// Objects is the content of a part of the Resources or Kustomize feature.
+type Objects struct {
+	Items []Object `json:"items"`
+
+	// Confidential objects came from a Secret, so no value of theirs may be shown.
+	Confidential bool `json:"confidential,omitempty"`
+}
+
+// Object is a manifest and its place in its source, such as `key "a.yaml", document 2`.
+type Object struct {
+	Origin   string                     `json:"origin,omitempty"`
+	Manifest *unstructured.Unstructured `json:"manifest"`
+}
+
+// ReleaseName identifies a Helm release in a cluster.
+type ReleaseName struct {
+	Namespace string `json:"namespace"`
+	Name      string `json:"name"`
+}
+
+func (r ReleaseName) String() string { return r.Namespace + "/" + r.Name }
+
+// Release is the content of a part of the Helm feature.
+type Release struct {
+	ReleaseName
+
+	// Values are all of the release's values, merged.
+	Values json.RawMessage `json:"values"`
+
+	// Confidential lists the values that came from a Secret and may not be shown.
+	Confidential []string `json:"confidential,omitempty"`
+
+	Options ReleaseOptions `json:"options"`
+}
+
+// ReleaseOptions are a chart's options, with defaults filled in by the hub.
+type ReleaseOptions struct {
+	Wait        bool          `json:"wait,omitempty"`
+	WaitForJobs bool          `json:"waitForJobs,omitempty"`
+	Atomic      bool          `json:"atomic,omitempty"`
+	Timeout     time.Duration `json:"timeout,omitempty"`
+
+	SkipCRDs        bool `json:"skipCRDs,omitempty"`
+	CreateNamespace bool `json:"createNamespace,omitempty"`
+	MaxHistory      int  `json:"maxHistory,omitempty"`
+
+	NoInstallHooks   bool `json:"noInstallHooks,omitempty"`
+	NoUpgradeHooks   bool `json:"noUpgradeHooks,omitempty"`
+	NoUninstallHooks bool `json:"noUninstallHooks,omitempty"`
+
+	Labels      map[string]string `json:"labels,omitempty"`
+	Description string            `json:"description,omitempty"`
+}

@@ -1,0 +1,178 @@
+// Package plan defines what hub and agent say to each other: the Plan, the
+// content that it names, and the Report. All of it is stored, so a field may be
+// added but never renamed, and a new field that is unset must encode to nothing,
+// or every hash changes.
+package plan
+
+import (
+	"slices"
+
+	configv1 "capstan.dev/capstan/api/config/v1beta1"
+	"capstan.dev/capstan/pkg/content"
+)
+
+// Format is the version of the layouts in this package. It is raised for a
+// change that an older reader must not ignore.
+const Format = 1
+
+// FeatureIDs lists the features in the order in which they are shown.
+var FeatureIDs = []configv1.FeatureID{configv1.FeatureResources, configv1.FeatureHelm, configv1.FeatureKustomize}
+
+// Plan is one cluster's whole desired state. What it does not mention stays as it is.
+type Plan struct {
+	// Epoch changes when a Plan is begun afresh, and Sequence counts the writes since.
+	Epoch    string `json:"epoch"`
+	Sequence int64  `json:"sequence"`
+
+	Entries     []Entry      `json:"entries,omitempty"`
+	Withdrawals []Withdrawal `json:"withdrawals,omitempty"`
+}
+
+// Profile names a profile. A namespaced one is in the cluster's own namespace.
+type Profile struct {
+	Kind string `json:"kind"`
+	Name string `json:"name"`
+}
+
+func (p Profile) String() string { return p.Kind + "/" + p.Name }
+
+// Entry is one profile's share of a Plan.
+type Entry struct {
+	Profile Profile `json:"profile"`
+
+	// Revision is the last one that the hub tried to render. A feature that
+	// failed to render is still that of an earlier one, or absent.
+	Revision string    `json:"revision,omitempty"`
+	Features []Feature `json:"features,omitempty"`
+
+	// HoldsRemovals is set while it is unknown what the profile wants, and it
+	// may be about to take over what another is giving up.
+	HoldsRemovals bool `json:"holdsRemovals,omitempty"`
+
+	// Reserved lists the releases that the profile names but could not render.
+	Reserved []ReleaseName `json:"reserved,omitempty"`
+}
+
+// Feature is a complete render of one feature. One without parts is an order to remove all.
+type Feature struct {
+	ID configv1.FeatureID `json:"id"`
+
+	// Hash covers the settings and the content of the parts, and nothing else.
+	Hash string `json:"hash"`
+
+	// Revision and Since are the revision and the sequence that brought this hash.
+	Revision string `json:"revision,omitempty"`
+	Since    int64  `json:"since,omitempty"`
+
+	Settings Settings `json:"settings,omitzero"`
+	Parts    []Part   `json:"parts,omitempty"`
+}
+
+// Settings say how a feature is deployed and kept.
+type Settings struct {
+	Tier       int32                     `json:"tier,omitempty"`
+	Mode       configv1.SyncMode         `json:"mode,omitempty"`
+	LeaveDrift bool                      `json:"leaveDrift,omitempty"`
+	Exclusions []configv1.DriftExclusion `json:"exclusions,omitempty"`
+	Parallel   bool                      `json:"parallel,omitempty"`
+}
+
+// DetectsDrift reports whether deployed objects are to be watched.
+func (s Settings) DetectsDrift() bool {
+	return s.Mode == configv1.SyncModeContinuousWithDriftDetection
+}
+
+// Part is the render of one item of a profile: a policyRef, a kustomizationRef or a chart.
+type Part struct {
+	// Source says to a person where the part came from.
+	Source string `json:"source"`
+
+	// Inputs is the digest of all that rendering read. While it is the same the
+	// part is reused, so that random values and timestamps in it hold still.
+	Inputs string `json:"inputs"`
+
+	// Content is a Release if there is a Chart, and Objects otherwise.
+	Content content.Ref `json:"content"`
+	Chart   *Chart      `json:"chart,omitempty"`
+}
+
+// Chart is a chart archive that the hub has fetched.
+type Chart struct {
+	// Request is the digest of what was asked for: repository, name, version and credentials.
+	Request string      `json:"request"`
+	Name    string      `json:"name"`
+	Version string      `json:"version"`
+	Archive content.Ref `json:"archive"`
+}
+
+// Withdrawal orders the removal of all that a profile deployed.
+type Withdrawal struct {
+	ID      string  `json:"id"`
+	Profile Profile `json:"profile"`
+
+	// Leave has the agent give up ownership and remove nothing.
+	Leave bool `json:"leave,omitempty"`
+}
+
+// NewFeature returns the feature with its hash.
+func NewFeature(id configv1.FeatureID, settings Settings, parts []Part) Feature {
+	if len(parts) == 0 {
+		settings = Settings{}
+	}
+	hashed := struct {
+		ID       configv1.FeatureID `json:"id"`
+		Settings Settings           `json:"settings"`
+		Parts    []string           `json:"parts,omitempty"`
+	}{ID: id, Settings: settings}
+	for _, part := range parts {
+		hashed.Parts = append(hashed.Parts, part.Digest())
+	}
+	return Feature{ID: id, Hash: content.DigestOf(hashed), Settings: settings, Parts: parts}
+}
+
+// Digest identifies what the part deploys, wherever that is stored.
+func (p Part) Digest() string {
+	if p.Chart == nil {
+		return p.Content.Digest
+	}
+	return content.Digest([]byte(p.Content.Digest + p.Chart.Archive.Digest))
+}
+
+// Refs lists the stored content that the feature needs.
+func (f *Feature) Refs() []content.Ref {
+	var refs []content.Ref
+	for _, part := range f.Parts {
+		refs = append(refs, part.Content)
+		if part.Chart != nil {
+			refs = append(refs, part.Chart.Archive)
+		}
+	}
+	return slices.DeleteFunc(refs, content.Ref.IsInline)
+}
+
+// Entry returns a profile's entry, or nil.
+func (p *Plan) Entry(profile Profile) *Entry {
+	return find(p.Entries, func(e *Entry) bool { return e.Profile == profile })
+}
+
+// Withdrawal returns the withdrawal of a profile, or nil.
+func (p *Plan) Withdrawal(profile Profile) *Withdrawal {
+	return find(p.Withdrawals, func(w *Withdrawal) bool { return w.Profile == profile })
+}
+
+// Feature returns one of the entry's features, or nil. The entry may be nil.
+func (e *Entry) Feature(id configv1.FeatureID) *Feature {
+	if e == nil {
+		return nil
+	}
+	return find(e.Features, func(f *Feature) bool { return f.ID == id })
+}
+
+func find[T any](items []T, matches func(*T) bool) *T {
+	for i := range items {
+		if matches(&items[i]) {
+			return &items[i]
+		}
+	}
+	return nil
+}

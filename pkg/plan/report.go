@@ -1,0 +1,204 @@
+package plan
+
+import (
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+	"unicode"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	capstanv1 "capstan.dev/capstan/api/capstan/v1alpha1"
+	configv1 "capstan.dev/capstan/api/config/v1beta1"
+	"capstan.dev/capstan/pkg/content"
+)
+
+const (
+	// MaxMessage is the most bytes of a cause that reach status.
+	MaxMessage = 2048
+
+	// MaxListed is the most awaited objects, drifted objects or drifted fields that reach status.
+	MaxListed = 10
+
+	maxName          = 320
+	maxReleases      = 200
+	maxUnclaimed     = 100
+	maxPackedReport  = 760 << 10
+	maxDecodedReport = 8 << 20
+)
+
+// Report is an agent's whole account of its cluster.
+type Report struct {
+	// Epoch and Sequence are those of the Plan that the agent is working from.
+	Epoch    string `json:"epoch,omitempty"`
+	Sequence int64  `json:"sequence,omitempty"`
+
+	Agent    Agent           `json:"agent"`
+	Features []FeatureReport `json:"features,omitempty"`
+
+	// Withdrawn holds the ids of the Plan's withdrawals that have been carried out.
+	Withdrawn []string `json:"withdrawn,omitempty"`
+
+	// Unclaimed names the profiles whose add-ons are kept though the Plan does not mention them.
+	Unclaimed []string `json:"unclaimed,omitempty"`
+
+	// Problem says why the agent is not following the latest Plan.
+	Problem string `json:"problem,omitempty"`
+}
+
+// Agent describes an agent and the cluster that it runs in.
+type Agent struct {
+	Version           string `json:"version,omitempty"`
+	KubernetesVersion string `json:"kubernetesVersion,omitempty"`
+
+	// ClusterID is the UID of the kube-system namespace.
+	ClusterID string `json:"clusterID,omitempty"`
+}
+
+// FeatureReport is the state of one feature of one profile.
+type FeatureReport struct {
+	Profile Profile            `json:"profile"`
+	ID      configv1.FeatureID `json:"id"`
+
+	// Hash is that of the feature that Status describes, or the id of the withdrawal.
+	Hash   string                 `json:"hash"`
+	Status configv1.FeatureStatus `json:"status"`
+
+	Reason    string                 `json:"reason,omitempty"`
+	Message   string                 `json:"message,omitempty"`
+	Awaiting  []string               `json:"awaiting,omitempty"`
+	AppliedAt *metav1.Time           `json:"appliedAt,omitempty"`
+	Drift     []configv1.ObjectDrift `json:"drift,omitempty"`
+	Releases  []ReleaseReport        `json:"releases,omitempty"`
+}
+
+// ReleaseReport is the state of one Helm release.
+type ReleaseReport struct {
+	ReleaseName
+
+	// Chart and Version are those last deployed.
+	Chart   string `json:"chart,omitempty"`
+	Version string `json:"version,omitempty"`
+
+	Conflict bool   `json:"conflict,omitempty"`
+	Message  string `json:"message,omitempty"`
+}
+
+// Feature returns the report on a feature, or nil.
+func (r *Report) Feature(profile Profile, id configv1.FeatureID) *FeatureReport {
+	return find(r.Features, func(f *FeatureReport) bool { return f.Profile == profile && f.ID == id })
+}
+
+// Encode packs the report into one object, shortening messages until it fits.
+// A Report is never paged, so that an agent needs no right to create anything on the hub.
+func (r *Report) Encode() (capstanv1.ReportSpec, error) {
+	for limit := MaxMessage; ; limit /= 4 {
+		data, err := json.Marshal(r.bounded(limit))
+		if err != nil {
+			return capstanv1.ReportSpec{}, err
+		}
+		packed := content.Compress(data)
+		if len(packed) <= maxPackedReport && len(data) <= maxDecodedReport {
+			return capstanv1.ReportSpec{Format: Format, Data: packed}, nil
+		}
+		if limit < 64 {
+			return capstanv1.ReportSpec{}, fmt.Errorf("the report is %d bytes packed, and the limit is %d", len(packed), maxPackedReport)
+		}
+	}
+}
+
+// DecodeReport reads what an agent wrote, and trusts none of it: the result is
+// bounded in size, valid as status, and free of control characters.
+func DecodeReport(spec capstanv1.ReportSpec) (*Report, error) {
+	if spec.Format > Format {
+		return nil, &content.FormatError{What: "report", Found: int(spec.Format), Known: Format}
+	}
+	report := &Report{}
+	if len(spec.Data) == 0 {
+		return report, nil
+	}
+	data, err := content.Decompress(spec.Data, maxDecodedReport)
+	if err == nil {
+		err = json.Unmarshal(data, report)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("the agent's report cannot be read: %s", Clip(err.Error(), maxName))
+	}
+	return report.bounded(MaxMessage), nil
+}
+
+func (r *Report) bounded(messageLimit int) *Report {
+	bounded := *r
+	bounded.Agent = Agent{
+		Version:           Clip(r.Agent.Version, 63),
+		KubernetesVersion: Clip(r.Agent.KubernetesVersion, 63),
+		ClusterID:         Clip(r.Agent.ClusterID, 63),
+	}
+	bounded.Problem = Clip(r.Problem, MaxMessage)
+	bounded.Unclaimed = clipList(r.Unclaimed, maxUnclaimed)
+	bounded.Features = nil
+	for _, feature := range r.Features {
+		bounded.Features = append(bounded.Features, feature.bounded(messageLimit))
+	}
+	return &bounded
+}
+
+var (
+	featureStates = []configv1.FeatureStatus{
+		configv1.FeatureProvisioning, configv1.FeatureProvisioned, configv1.FeatureFailed, configv1.FeatureRemoving,
+	}
+	driftStates = []configv1.DriftState{
+		configv1.DriftRepaired, configv1.DriftDetected, configv1.DriftHeld, configv1.DriftContested, configv1.DriftRepairFailed,
+	}
+)
+
+func (f FeatureReport) bounded(messageLimit int) FeatureReport {
+	if !slices.Contains(featureStates, f.Status) {
+		f.Status, f.Message = configv1.FeatureFailed, fmt.Sprintf("the agent reported the unknown state %q", f.Status)
+	}
+	f.Reason, f.Message = Clip(f.Reason, 63), Clip(f.Message, messageLimit)
+	f.Awaiting = clipList(f.Awaiting, MaxListed)
+
+	drift, releases := f.Drift, f.Releases
+	f.Drift, f.Releases = nil, nil
+	for _, d := range drift[:min(len(drift), MaxListed)] {
+		if slices.Contains(driftStates, d.State) && !d.Time.IsZero() {
+			d.Object, d.Manager, d.Message = Clip(d.Object, maxName), Clip(d.Manager, maxName), Clip(d.Message, messageLimit)
+			d.Fields = clipList(d.Fields, MaxListed)
+			f.Drift = append(f.Drift, d)
+		}
+	}
+	for _, r := range releases[:min(len(releases), maxReleases)] {
+		r.Namespace, r.Name = Clip(r.Namespace, 63), Clip(r.Name, 63)
+		r.Chart, r.Version, r.Message = Clip(r.Chart, maxName), Clip(r.Version, maxName), Clip(r.Message, messageLimit/4)
+		f.Releases = append(f.Releases, r)
+	}
+	return f
+}
+
+// clipList returns at most limit items, of which the last counts those left out.
+func clipList(items []string, limit int) []string {
+	var clipped []string
+	for i, item := range items {
+		if i == limit-1 && len(items) > limit {
+			return append(clipped, fmt.Sprintf("and %d more", len(items)-i))
+		}
+		clipped = append(clipped, Clip(item, maxName))
+	}
+	return clipped
+}
+
+// Clip returns text as one printable line of at most limit bytes. It cuts from
+// the middle, since a wrapped error starts with the place and ends with the cause.
+func Clip(text string, limit int) string {
+	text = strings.Join(strings.FieldsFunc(strings.ToValidUTF8(text, "?"), func(r rune) bool {
+		return unicode.IsSpace(r) || !unicode.IsPrint(r)
+	}), " ")
+	if len(text) <= limit {
+		return text
+	}
+	const gap = " ... "
+	half := (limit - len(gap)) / 2
+	return strings.ToValidUTF8(text[:half]+gap+text[len(text)-half:], "")
+}

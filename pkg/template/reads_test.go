@@ -92,7 +92,7 @@ func TestInputsTellTextsAndTypesApart(t *testing.T) {
 // A new digest would give every deployed template new random values.
 func TestInputsAreStableAcrossReleases(t *testing.T) {
 	output, err := Expand("t", `{{ toJson .V }}{{ range .Cluster.status.conditions }}{{ if .type }}{{ hasKey . "time" }}{{ end }}{{ end }}`, sample())
-	NewWithT(t).Expect(output.Inputs, err).To(Equal("GOLDEN"))
+	NewWithT(t).Expect(output.Inputs, err).To(Equal("d5e76ae1ef9e91d798aabdc07d19d2af35e49e63f0ed27b171d4660ffd2f088c"))
 }
 
 func TestAnalysisThatGrowsTooLargeCountsEverything(t *testing.T) {

@@ -35,7 +35,7 @@ func TestTrees(t *testing.T) {
 	}
 	onEdge := []configv1.ClusterSummary{
 		provisioned("cni", "edge-1"), provisioned("csi", "edge-1"), provisioned("dns", "edge-1"), provisioned("logs", "edge-1"),
-		failed("ingress", "edge-1", missingKey), waiting("monitoring", "edge-1"), drifted("policy", "edge-1"),
+		failedIngress("edge-1", missingKey), waiting("monitoring", "edge-1"), drifted("policy", "edge-1"),
 	}
 
 	ingress := &configv1.ClusterProfile{
@@ -47,8 +47,8 @@ func TestTrees(t *testing.T) {
 	silent := provisioned("ingress", "ship")
 	silent.Status.Conditions = ready(metav1.ConditionUnknown, configv1.ClusterNotReadyReason, "The agent has been silent since 11:55")
 	ofIngress := []configv1.ClusterSummary{
-		stale, silent, failed("ingress", "lab-2", missingKey), failed("ingress", "lab-1", missingKey),
-		failed("ingress", "noisy", "first line\r\n\x1b[2Jsecond\u202e line"),
+		stale, silent, failedIngress("lab-2", missingKey), failedIngress("lab-1", missingKey),
+		failedIngress("noisy", "first line\r\n\x1b[2Jsecond\u202e line"),
 	}
 	for i := range 22 {
 		ofIngress = append(ofIngress, provisioned("ingress", fmt.Sprintf("e%02d", i)))
@@ -105,8 +105,8 @@ func provisioned(profile, cluster string) configv1.ClusterSummary {
 	}
 }
 
-func failed(profile, cluster, cause string) configv1.ClusterSummary {
-	summary := provisioned(profile, cluster)
+func failedIngress(cluster, cause string) configv1.ClusterSummary {
+	summary := provisioned("ingress", cluster)
 	summary.Status.Conditions = ready(metav1.ConditionFalse, configv1.FailedReason, "Helm: "+cause)
 	summary.Status.HelmReleaseSummaries[0].FailureMessage = cause
 	feature := &summary.Status.FeatureSummaries[0]

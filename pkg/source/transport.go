@@ -1,0 +1,115 @@
+package source
+
+import (
+	"cmp"
+	"context"
+	"crypto/tls"
+	"crypto/x509"
+	"io"
+	"net"
+	"net/http"
+	"net/url"
+	"strings"
+	"time"
+)
+
+const (
+	maxRedirects = 10
+	userAgent    = "capstan"
+)
+
+func newTransport(access Access, timeout time.Duration) (*http.Transport, error) {
+	config := &tls.Config{MinVersion: tls.VersionTLS12, InsecureSkipVerify: access.InsecureSkipTLSVerify} //nolint:gosec // The profile asks for it.
+	if len(access.CA) > 0 {
+		var err error
+		if config.RootCAs, err = x509.SystemCertPool(); err != nil {
+			config.RootCAs = x509.NewCertPool()
+		}
+		if !config.RootCAs.AppendCertsFromPEM(access.CA) {
+			return nil, problem("the CA holds no PEM certificate")
+		}
+	}
+	return &http.Transport{
+		Proxy:                 http.ProxyFromEnvironment,
+		DialContext:           (&net.Dialer{Timeout: timeout}).DialContext,
+		TLSClientConfig:       config,
+		TLSHandshakeTimeout:   timeout,
+		ResponseHeaderTimeout: timeout,
+		IdleConnTimeout:       timeout,
+	}, nil
+}
+
+func newClient(transport http.RoundTripper) *http.Client {
+	return &http.Client{Transport: transport, CheckRedirect: checkRedirect}
+}
+
+// checkRedirect is stricter than Go, which passes credentials on to a subdomain, another port or plain HTTP.
+func checkRedirect(request *http.Request, via []*http.Request) error {
+	if len(via) > maxRedirects {
+		return problemf("more than %d redirects", maxRedirects)
+	}
+	request.Header.Del("Referer") // It would carry a token in the query.
+	if origin(request.URL) != origin(via[0].URL) {
+		request.Header.Del("Authorization")
+	}
+	return nil
+}
+
+func origin(u *url.URL) string {
+	port := "443"
+	if u.Scheme == "http" {
+		port = "80"
+	}
+	return u.Scheme + "://" + net.JoinHostPort(strings.ToLower(u.Hostname()), cmp.Or(u.Port(), port))
+}
+
+// repositoryClient reads from an HTTP repository, and from wherever its index points.
+type repositoryClient struct {
+	client   *http.Client
+	location *url.URL
+	access   Access
+}
+
+func (c repositoryClient) open(ctx context.Context, target *url.URL, header http.Header, limit int64) (io.ReadCloser, error) {
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, target.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+	request.Header = header
+	request.Header.Set("User-Agent", userAgent)
+	if origin(target) == origin(c.location) && (c.access.Username != "" || c.access.Password != "") {
+		request.SetBasicAuth(c.access.Username, c.access.Password)
+	}
+	response, err := c.client.Do(request)
+	if err != nil {
+		return nil, err
+	}
+	switch {
+	case response.StatusCode != http.StatusOK:
+		err = statusError(response.StatusCode)
+	case response.ContentLength > limit:
+		err = tooLarge(response.ContentLength, limit)
+	default:
+		return &boundedBody{ReadCloser: response.Body, limit: limit}, nil
+	}
+	_ = response.Body.Close()
+	return nil, err
+}
+
+// boundedBody fails past its limit. io.LimitReader would make a long body look whole.
+type boundedBody struct {
+	io.ReadCloser
+	limit, read int64
+}
+
+func (b *boundedBody) Read(p []byte) (int, error) {
+	n, err := b.ReadCloser.Read(p)
+	if b.read += int64(n); b.read > b.limit {
+		return 0, problemf("it is over the limit of %d bytes", b.limit)
+	}
+	return n, err
+}
+
+func tooLarge(size, limit int64) error {
+	return problemf("it has %d bytes, over the limit of %d", size, limit)
+}

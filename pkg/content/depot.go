@@ -17,7 +17,7 @@ import (
 // has seen whole, so that content for a thousand clusters is checked once.
 type Depot struct {
 	secrets corev1client.SecretsGetter
-	key     Key
+	name    func(digest string) string
 	clock   clock.PassiveClock
 
 	// writing keeps Collect from deleting what Put is about to vouch for.
@@ -28,10 +28,10 @@ type Depot struct {
 	lastUsed map[types.NamespacedName]time.Time
 }
 
-// NewDepot returns a Depot that names content with key.
-func NewDepot(secrets corev1client.SecretsGetter, key Key, clock clock.PassiveClock) *Depot {
+// NewDepot returns a Depot that names content by a function of its digest.
+func NewDepot(secrets corev1client.SecretsGetter, name func(digest string) string, clock clock.PassiveClock) *Depot {
 	return &Depot{
-		secrets: secrets, key: key, clock: clock,
+		secrets: secrets, name: name, clock: clock,
 		writing: keymutex.NewHashed(64), lastUsed: map[types.NamespacedName]time.Time{},
 	}
 }
@@ -39,11 +39,27 @@ func NewDepot(secrets corev1client.SecretsGetter, key Key, clock clock.PassiveCl
 // Put stores data in a namespace.
 func (d *Depot) Put(ctx context.Context, namespace string, data []byte) (Ref, error) {
 	ref := Ref{Digest: Digest(data), Size: len(data)}
-	ref.Name = d.key.Name(ref.Digest)
+	ref.Name = d.name(ref.Digest)
 	return ref, d.vouch(namespace, ref, func(store Store) error {
 		_, err := store.Put(ctx, ref.Name, data)
 		return err
 	})
+}
+
+// Get returns content by its name alone, against which it is verified.
+func (d *Depot) Get(ctx context.Context, namespace, name string) ([]byte, error) {
+	store := NewStore(d.secrets.Secrets(namespace))
+	var data []byte
+	for i := 0; len(data) == i*chunkSize && len(data) <= MaxSize; i++ {
+		chunk, err := store.getChunk(ctx, chunkName(name, i))
+		if err != nil {
+			return nil, err
+		}
+		if data = append(data, chunk...); d.name(Digest(data)) == name {
+			return data, nil
+		}
+	}
+	return nil, ErrCorrupt
 }
 
 // Has reports whether the content is there and whole.

@@ -84,14 +84,7 @@ func (s Store) Get(ctx context.Context, ref Ref) ([]byte, error) {
 	}
 	data := []byte(ref.Inline)
 	for _, name := range ref.secretNames() {
-		secret, err := s.secrets.Get(ctx, name, metav1.GetOptions{})
-		if apierrors.IsNotFound(err) {
-			return nil, ErrMissing
-		}
-		if err != nil {
-			return nil, &readError{cause: err, name: ref.Name}
-		}
-		chunk, err := Decompress(secret.Data[dataKey], chunkSize)
+		chunk, err := s.getChunk(ctx, name)
 		if err != nil {
 			return nil, err
 		}
@@ -101,6 +94,17 @@ func (s Store) Get(ctx context.Context, ref Ref) ([]byte, error) {
 		return nil, err
 	}
 	return data, nil
+}
+
+func (s Store) getChunk(ctx context.Context, name string) ([]byte, error) {
+	secret, err := s.secrets.Get(ctx, name, metav1.GetOptions{})
+	if apierrors.IsNotFound(err) {
+		return nil, ErrMissing
+	}
+	if err != nil {
+		return nil, &readError{cause: err, name: name}
+	}
+	return Decompress(secret.Data[dataKey], chunkSize)
 }
 
 // Retain deletes all content but that with the given names.
@@ -124,6 +128,8 @@ func (s Store) delete(ctx context.Context, secret metav1.Object) error {
 	return client.IgnoreNotFound(s.secrets.Delete(ctx, secret.GetName(), options))
 }
 
+func chunkName(name string, i int) string { return fmt.Sprintf("%s-%d", name, i) }
+
 // NameOf returns the name of the content that a Secret holds a chunk of.
 func NameOf(secretName string) string {
 	return secretName[:max(0, strings.LastIndexByte(secretName, '-'))]
@@ -135,7 +141,7 @@ func (r Ref) secretNames() []string {
 	}
 	names := make([]string, max(1, (r.Size+chunkSize-1)/chunkSize))
 	for i := range names {
-		names[i] = fmt.Sprintf("%s-%d", r.Name, i)
+		names[i] = chunkName(r.Name, i)
 	}
 	return names
 }

@@ -1,0 +1,278 @@
+package drift
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/client-go/dynamic"
+	"k8s.io/client-go/dynamic/dynamicinformer"
+	"k8s.io/client-go/tools/cache"
+	"k8s.io/client-go/util/workqueue"
+	"k8s.io/utils/clock"
+
+	configv1 "capstan.dev/capstan/api/config/v1beta1"
+	"capstan.dev/capstan/pkg/apply"
+	"capstan.dev/capstan/pkg/health"
+	"capstan.dev/capstan/pkg/inventory"
+)
+
+const workers = 4
+
+// Target is an object to keep as it was deployed.
+type Target struct {
+	apply.Handle
+	Owner inventory.Owner
+
+	// Selector is a label selector that the object matches.
+	Selector string
+
+	Desired *unstructured.Unstructured
+	Options apply.Options
+
+	// Confidential values are masked in errors.
+	Confidential []string
+
+	// Leave has drift reported and not repaired.
+	Leave bool
+
+	Baseline string
+	Finished bool
+
+	// Fingerprint is that of the server's answer to a write just made, if any. It saves a read.
+	Fingerprint string
+}
+
+// Observer is told what the Detector finds. It must not call the Detector.
+type Observer interface {
+	// Drifted reports drift and what was done about it.
+	Drifted(owner inventory.Owner, finding configv1.ObjectDrift)
+
+	// Verified reports an object that is as desired, with its baseline.
+	Verified(owner inventory.Owner, live *unstructured.Unstructured, baseline string)
+
+	// Finished reports a Job or Pod that has ended.
+	Finished(owner inventory.Owner, id inventory.ID)
+}
+
+// Detector watches the targets of one cluster.
+type Detector struct {
+	dynamic  dynamic.Interface
+	objects  *apply.Client
+	observer Observer
+	clock    clock.PassiveClock
+	queue    workqueue.TypedRateLimitingInterface[key]
+
+	mu      sync.Mutex
+	targets map[key]*tracked
+	watches map[watchKey]*kindWatch
+	stopped bool
+	running sync.WaitGroup
+}
+
+// An object that is shared is a target once for each field manager.
+type key struct {
+	id      inventory.ID
+	manager string
+}
+
+type watchKey struct {
+	resource schema.GroupVersionResource
+	selector string
+}
+
+// kindWatch follows the labelled objects of one kind, for as long as any is a target.
+type kindWatch struct {
+	informer cache.SharedIndexInformer
+	stop     context.CancelFunc
+	targets  map[cache.ObjectName][]key
+}
+
+// sighting is all that a watch keeps of an object.
+type sighting struct {
+	metav1.ObjectMeta
+	fingerprint string
+	finished    bool
+}
+
+// NewDetector returns a Detector, which repairs while Run runs.
+func NewDetector(dynamic dynamic.Interface, objects *apply.Client, observer Observer, clock clock.PassiveClock) *Detector {
+	return &Detector{
+		dynamic: dynamic, objects: objects, observer: observer, clock: clock,
+		queue:   workqueue.NewTypedRateLimitingQueue(workqueue.NewTypedItemExponentialFailureRateLimiter[key](100*time.Millisecond, 30*time.Second)),
+		targets: map[key]*tracked{}, watches: map[watchKey]*kindWatch{},
+	}
+}
+
+// Run checks and repairs until ctx ends.
+func (d *Detector) Run(ctx context.Context) {
+	for range workers {
+		d.running.Go(func() {
+			for d.checkNext(ctx) {
+			}
+		})
+	}
+	<-ctx.Done()
+	d.queue.ShutDown()
+	d.mu.Lock()
+	d.stopped = true
+	for _, watch := range d.watches {
+		watch.stop()
+	}
+	d.mu.Unlock()
+	d.running.Wait()
+}
+
+// Watch starts to keep a target, or replaces one.
+func (d *Detector) Watch(target Target) error {
+	k := key{target.ID, target.Options.Manager}
+	if _, ignored := target.Desired.GetAnnotations()[configv1.DriftDetectionIgnoreAnnotation]; ignored {
+		d.Forget(k.id, k.manager)
+		return nil
+	}
+	t, err := newTracked(target)
+	if err != nil {
+		return err
+	}
+
+	d.mu.Lock()
+	if d.stopped {
+		d.mu.Unlock()
+		return nil
+	}
+	replaced := d.remove(k)
+	watch := d.watchOf(t.watchKey())
+	d.targets[k] = t
+	watch.targets[t.name()] = append(watch.targets[t.name()], k)
+	d.mu.Unlock()
+
+	replaced.retire()
+	d.queue.Add(k)
+	return nil
+}
+
+// Forget stops keeping an object. No repair of it is under way once it returns.
+func (d *Detector) Forget(id inventory.ID, manager string) {
+	d.mu.Lock()
+	forgotten := d.remove(key{id, manager})
+	d.mu.Unlock()
+	forgotten.retire()
+}
+
+// Sweep ends the watches that no target needs. It is apart from Forget, since
+// an object is forgotten for a moment whenever it is deployed.
+func (d *Detector) Sweep() {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	for watched, watch := range d.watches {
+		if len(watch.targets) == 0 {
+			watch.stop()
+			delete(d.watches, watched)
+		}
+	}
+}
+
+func (d *Detector) remove(k key) *tracked {
+	t := d.targets[k]
+	if t == nil {
+		return nil
+	}
+	delete(d.targets, k)
+	watch := d.watches[t.watchKey()]
+	var others []key
+	for _, other := range watch.targets[t.name()] {
+		if other != k {
+			others = append(others, other)
+		}
+	}
+	if watch.targets[t.name()] = others; others == nil {
+		delete(watch.targets, t.name())
+	}
+	return t
+}
+
+func (d *Detector) watchOf(watched watchKey) *kindWatch {
+	if watch := d.watches[watched]; watch != nil {
+		return watch
+	}
+	ctx, stop := context.WithCancel(context.Background())
+	watch := &kindWatch{stop: stop, targets: map[cache.ObjectName][]key{}}
+	watch.informer = dynamicinformer.NewFilteredDynamicInformer(d.dynamic, watched.resource, "", 0, nil, func(options *metav1.ListOptions) {
+		options.LabelSelector = watched.selector
+	}).Informer()
+
+	// These fail only on an informer that has started.
+	_ = watch.informer.SetTransform(toSighting)
+	_, _ = watch.informer.AddEventHandler(cache.ResourceEventHandlerFuncs{
+		AddFunc:    func(object any) { d.sighted(watch, object) },
+		UpdateFunc: func(_, object any) { d.sighted(watch, object) },
+		DeleteFunc: func(object any) { d.sighted(watch, object) },
+	})
+	d.running.Go(func() { watch.informer.RunWithContext(ctx) })
+	d.watches[watched] = watch
+	return watch
+}
+
+func toSighting(object any) (any, error) {
+	live, ok := object.(*unstructured.Unstructured)
+	if !ok {
+		return object, nil
+	}
+	return &sighting{
+		ObjectMeta:  metav1.ObjectMeta{Namespace: live.GetNamespace(), Name: live.GetName(), ResourceVersion: live.GetResourceVersion()},
+		fingerprint: Fingerprint(live), finished: health.IsFinished(live),
+	}, nil
+}
+
+func (d *Detector) sighted(watch *kindWatch, object any) {
+	name, err := cache.DeletionHandlingObjectToName(object)
+	if err != nil {
+		return
+	}
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	for _, k := range watch.targets[name] {
+		// A Job can be deleted the moment it ends, so this event may be the only evidence.
+		if seen, ok := object.(*sighting); ok && seen.finished {
+			d.targets[k].seenFinished.Store(true)
+		}
+		d.queue.Add(k)
+	}
+}
+
+func (d *Detector) checkNext(ctx context.Context) bool {
+	k, shutDown := d.queue.Get()
+	if shutDown {
+		return false
+	}
+	defer d.queue.Done(k)
+
+	d.mu.Lock()
+	t := d.targets[k]
+	var informer cache.SharedIndexInformer
+	if t != nil {
+		informer = d.watches[t.watchKey()].informer
+	}
+	d.mu.Unlock()
+	if t == nil {
+		d.queue.Forget(k)
+		return true
+	}
+
+	item, _, _ := informer.GetStore().GetByKey(t.name().String())
+	seen, _ := item.(*sighting)
+	again, err := d.check(ctx, t, seen)
+	switch {
+	case err != nil, again == 0 && !informer.HasSynced():
+		// Until the watch has listed, a deletion sends no event.
+		d.queue.AddRateLimited(k)
+	case again > 0:
+		d.queue.AddAfter(k, again)
+	default:
+		d.queue.Forget(k)
+	}
+	return true
+}

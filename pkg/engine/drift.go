@@ -1,0 +1,220 @@
+package engine
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	capstanv1 "capstan.dev/capstan/api/capstan/v1alpha1"
+	configv1 "capstan.dev/capstan/api/config/v1beta1"
+	"capstan.dev/capstan/pkg/apply"
+	"capstan.dev/capstan/pkg/content"
+	"capstan.dev/capstan/pkg/drift"
+	"capstan.dev/capstan/pkg/helm"
+	"capstan.dev/capstan/pkg/inventory"
+	"capstan.dev/capstan/pkg/plan"
+)
+
+// managerOf returns the field manager for an owner's object, or "" for the usual
+// one. Profiles share a namespace, and under one name each would undo the other's labels.
+func managerOf(owner inventory.Owner, id inventory.ID) string {
+	if !id.IsNamespace() || owner.Feature == configv1.FeatureHelm {
+		return ""
+	}
+	return apply.FieldManager + "-" + content.Digest([]byte(owner.String()))[:8]
+}
+
+func objectTarget(owner inventory.Owner, o *object, item inventory.Item, settings plan.Settings, exclusions drift.Exclusions) drift.Target {
+	return drift.Target{
+		Handle: o.Handle, Owner: owner, Selector: capstanv1.ManagedLabel, Desired: o.manifest,
+		Options:      apply.Options{Manager: managerOf(owner, o.ID), Excluded: exclusions.For(o.manifest)},
+		Confidential: o.confidential, Leave: settings.LeaveDrift, Baseline: item.Baseline, Finished: item.Finished,
+	}
+}
+
+// resumeWatching watches what was deployed before the engine started. It needs no hub.
+func (e *Engine) resumeWatching(ctx context.Context, r *run) error {
+	var deployed plan.Feature
+	e.locked(func() {
+		if record := e.inventory.Records[r.owner]; record != nil {
+			deployed = record.Feature
+		}
+	})
+	if r.watching || !deployed.Settings.DetectsDrift() {
+		r.watching = true
+		return nil
+	}
+	resume := e.resumeObjects
+	if r.owner.Feature == configv1.FeatureHelm {
+		resume = e.resumeReleases
+	}
+	if err := resume(ctx, r.owner, &deployed); err != nil {
+		return fmt.Errorf("watching for drift: %w", err)
+	}
+	r.watching = true
+	return nil
+}
+
+func (e *Engine) resumeObjects(ctx context.Context, owner inventory.Owner, deployed *plan.Feature) error {
+	objects, err := e.loadObjects(ctx, deployed)
+	if err != nil {
+		return err
+	}
+	exclusions, err := objectExclusions(deployed.Settings)
+	if err != nil {
+		return err
+	}
+	served, unserved, err := e.resolve(objects)
+	if err != nil {
+		return err
+	}
+	for _, o := range served {
+		if item, listed := e.itemOn(shelf{owner: owner}, o.ID); listed && item.Digest == o.digest() {
+			if err := e.detector.Watch(objectTarget(owner, o, item, deployed.Settings, exclusions)); err != nil {
+				return err
+			}
+		}
+	}
+	if len(unserved) > 0 {
+		return unserved[0].fail(unserved[0].unavailable)
+	}
+	return nil
+}
+
+func (e *Engine) resumeReleases(ctx context.Context, owner inventory.Owner, deployed *plan.Feature) error {
+	var errs []error
+	for _, part := range deployed.Parts {
+		decoded, err := decodePart[plan.Release](ctx, e.contents, part)
+		if err != nil {
+			return err
+		}
+		id := inventory.ReleaseID(decoded.ReleaseName)
+		if _, listed := e.itemOn(shelf{owner: owner}, id); !listed {
+			continue
+		}
+		revision, err := e.watchRelease(ctx, owner, release{Release: decoded, id: id}, deployed.Settings)
+		errs = append(errs, err)
+		e.locked(func() {
+			// Someone has upgraded or uninstalled it meanwhile, so what is stored is no longer what to repair to.
+			if item := e.inventory.Items(owner)[id]; err == nil && item != nil && item.Release.Revision != revision && !deployed.Settings.LeaveDrift {
+				e.inventory.Record(owner).Complete = false
+			}
+		})
+	}
+	return joinErrors(errs)
+}
+
+// watchRelease watches the objects of a release's stored manifest, so that a
+// chart's random values are never rendered again. It returns the revision.
+func (e *Engine) watchRelease(ctx context.Context, owner inventory.Owner, release release, settings plan.Settings) (int, error) {
+	exclusions, err := drift.ParseExclusions(settings.Exclusions)
+	if err != nil {
+		return 0, err
+	}
+	revision, contents, err := e.releases.Deployed(ctx, release.ReleaseName)
+	if err != nil {
+		return 0, err
+	}
+	for _, object := range contents.Objects {
+		item, listed := e.itemOn(shelf{release: &release.id}, object.ID)
+		if !listed {
+			continue
+		}
+		confidential := slices.Concat(release.Confidential, confidentialValues(object.Manifest, false))
+		apply.Normalize(object.Manifest)
+		err := e.detector.Watch(drift.Target{
+			Handle: object.Handle, Owner: owner, Selector: helm.Selector, Desired: object.Manifest,
+			Options:      apply.Options{Lenient: true, Excluded: exclusions.For(object.Manifest)},
+			Confidential: confidential, Leave: settings.LeaveDrift, Baseline: item.Baseline, Finished: item.Finished,
+		})
+		if err != nil {
+			return 0, err
+		}
+	}
+	return revision, contents.Err()
+}
+
+func (e *Engine) itemOn(s shelf, id inventory.ID) (item inventory.Item, listed bool) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	if items, _ := e.itemsOn(s); items[id] != nil {
+		return *items[id], true
+	}
+	return item, false
+}
+
+// driftObserver writes the detector's findings into the inventory, where they survive a restart.
+type driftObserver struct{ *Engine }
+
+func (o driftObserver) Drifted(owner inventory.Owner, finding configv1.ObjectDrift) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	record := o.inventory.Records[owner]
+	if record == nil {
+		return
+	}
+	var changed bool
+	if record.Drift, changed = withFinding(record.Drift, finding); changed {
+		o.log.Info("Drift", "profile", owner.Profile.String(), "feature", owner.Feature,
+			"object", finding.Object, "state", finding.State, "fields", finding.Fields, "manager", finding.Manager)
+		o.edited()
+	}
+}
+
+func (o driftObserver) Verified(owner inventory.Owner, live *unstructured.Unstructured, baseline string) {
+	id := inventory.IDOf(live)
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	o.clearFinding(owner, id)
+	for _, holding := range o.inventory.Holdings(id) {
+		if item := holding.Item; holding.Owner == owner && (item.Baseline != baseline || item.UID != live.GetUID()) {
+			item.Baseline, item.UID = baseline, live.GetUID()
+			o.edited()
+		}
+	}
+}
+
+func (o driftObserver) Finished(owner inventory.Owner, id inventory.ID) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	for _, holding := range o.inventory.Holdings(id) {
+		if holding.Owner == owner {
+			holding.Item.Finished = true
+			o.edited()
+		}
+	}
+}
+
+// clearFinding forgets drift that is no longer there. A repair stays, as history.
+func (e *Engine) clearFinding(owner inventory.Owner, id inventory.ID) {
+	record := e.inventory.Records[owner]
+	if record == nil {
+		return
+	}
+	if i := slices.IndexFunc(record.Drift, func(d configv1.ObjectDrift) bool { return d.Object == id.String() && isOutstanding(d) }); i >= 0 {
+		record.Drift = slices.Delete(record.Drift, i, i+1)
+		e.edited()
+	}
+}
+
+func isOutstanding(finding configv1.ObjectDrift) bool { return finding.State != configv1.DriftRepaired }
+
+// withFinding keeps one finding per object: all that are outstanding, then the latest repairs.
+func withFinding(findings []configv1.ObjectDrift, finding configv1.ObjectDrift) (_ []configv1.ObjectDrift, changed bool) {
+	var outstanding, repaired []configv1.ObjectDrift
+	for i, f := range append([]configv1.ObjectDrift{finding}, findings...) {
+		switch again := i > 0 && f.Object == finding.Object; {
+		case again && isOutstanding(f) && f.State == finding.State && f.Message == finding.Message &&
+			f.Manager == finding.Manager && slices.Equal(f.Fields, finding.Fields):
+			return findings, false
+		case again:
+		case isOutstanding(f):
+			outstanding = append(outstanding, f)
+		case len(repaired) < plan.MaxListed:
+			repaired = append(repaired, f)
+		}
+	}
+	return append(outstanding, repaired...), true
+}

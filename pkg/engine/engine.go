@@ -1,0 +1,179 @@
+// Package engine makes one cluster what its Plan says, and reports how that is going.
+//
+// Each feature of each profile has a run: a goroutine that carries out its
+// current order and retries until it has. Runs take a work slot while they act
+// and give it up while they wait. They share one inventory, through which they
+// settle conflicts and hand objects over.
+package engine
+
+import (
+	"context"
+	"fmt"
+	"sync"
+
+	"github.com/go-logr/logr"
+	"k8s.io/client-go/dynamic"
+	"k8s.io/client-go/kubernetes"
+	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
+	"k8s.io/client-go/metadata"
+	"k8s.io/client-go/rest"
+	"k8s.io/utils/clock"
+
+	"capstan.dev/capstan/pkg/apply"
+	"capstan.dev/capstan/pkg/broadcast"
+	"capstan.dev/capstan/pkg/content"
+	"capstan.dev/capstan/pkg/discovery"
+	"capstan.dev/capstan/pkg/drift"
+	"capstan.dev/capstan/pkg/helm"
+	"capstan.dev/capstan/pkg/inventory"
+	"capstan.dev/capstan/pkg/plan"
+)
+
+// Mailbox is the engine's link to the hub. Any call may fail or hang for as long as the hub is away.
+type Mailbox interface {
+	// Follow passes on each Plan, until ctx ends. It passes nil if there is
+	// none yet, and an error if there is one that cannot be read.
+	Follow(ctx context.Context, receive func(*plan.Plan, error))
+
+	// Content returns stored content, verified.
+	Content(ctx context.Context, ref content.Ref) ([]byte, error)
+
+	// Send delivers a Report, and does nothing if the hub has it already.
+	Send(ctx context.Context, report *plan.Report) error
+}
+
+// Options are an Engine's dependencies and settings.
+type Options struct {
+	Cluster *rest.Config
+	Mailbox Mailbox
+
+	// Store is where the inventory, the last Plan and its content are kept.
+	Store corev1client.SecretInterface
+
+	// MaxActive bounds the features and releases that are worked on at once.
+	MaxActive int
+
+	Version string
+	Log     logr.Logger
+}
+
+// Engine serves one cluster.
+type Engine struct {
+	mailbox    Mailbox
+	log        logr.Logger
+	namespaces corev1client.NamespaceInterface
+	view       *discovery.View
+	objects    *apply.Client
+	releases   *helm.Client
+	detector   *drift.Detector
+	contents   *contentCache
+	store      *store
+
+	slots chan struct{}
+	locks objectLocks
+
+	// lifetime is the context of Run. Work that outlives the run that began it hangs from here.
+	lifetime context.Context //nolint:containedctx // See above.
+	tasks    sync.WaitGroup
+
+	// changed is notified when a run may find that what it waits for has happened.
+	changed broadcast.Signal
+	// stirred is notified when there may be something new to report or to store.
+	stirred broadcast.Signal
+
+	// mu guards all below, and the marked fields of runs, jobs and workers.
+	// The detector is never called with it held, since the detector calls back.
+	mu        sync.Mutex
+	agent     plan.Agent
+	plan      *plan.Plan
+	problem   string
+	informed  bool
+	inventory *inventory.Inventory
+	edits     editCount
+	runs      map[inventory.Owner]*run
+	jobs      map[inventory.ID]*job
+	waits     map[*worker][]string
+}
+
+// New returns an Engine. It makes no request until it is run.
+func New(options Options) (*Engine, error) {
+	config := rest.CopyConfig(options.Cluster)
+	// The work slots bound the load, and the server has its own fairness.
+	config.QPS = -1
+	config.WarningHandlerWithContext = rest.NoWarnings{}
+
+	httpClient, err := rest.HTTPClientFor(config)
+	if err != nil {
+		return nil, fmt.Errorf("connecting to the cluster: %w", err)
+	}
+	clientset, err := kubernetes.NewForConfigAndClient(config, httpClient)
+	if err != nil {
+		return nil, err
+	}
+	dynamicClient, err := dynamic.NewForConfigAndClient(config, httpClient)
+	if err != nil {
+		return nil, err
+	}
+	metadataClient, err := metadata.NewForConfigAndClient(config, httpClient)
+	if err != nil {
+		return nil, err
+	}
+
+	e := &Engine{
+		mailbox: options.Mailbox, log: options.Log, namespaces: clientset.CoreV1().Namespaces(),
+		contents: newContentCache(options.Mailbox, content.NewStore(options.Store)),
+		store:    newStore(options.Store),
+		slots:    make(chan struct{}, max(1, options.MaxActive)),
+		agent:    plan.Agent{Version: options.Version}, inventory: &inventory.Inventory{},
+		runs: map[inventory.Owner]*run{}, jobs: map[inventory.ID]*job{}, waits: map[*worker][]string{},
+	}
+	e.view = discovery.NewView(clientset.Discovery(), dynamicClient, metadataClient)
+	e.objects = apply.NewClient(dynamicClient, metadataClient, e.view)
+	e.releases = helm.NewClient(config, httpClient, clientset.CoreV1(), e.objects, e.view)
+	e.detector = drift.NewDetector(dynamicClient, e.objects, driftObserver{e}, clock.RealClock{})
+	return e, nil
+}
+
+// Run serves the cluster until ctx ends, and returns once nothing is in flight.
+func (e *Engine) Run(ctx context.Context) {
+	e.lifetime = ctx
+	e.tasks.Go(func() { e.report(ctx) })
+	if e.restore(ctx) {
+		e.tasks.Go(func() { e.view.Run(ctx) })
+		e.tasks.Go(func() { e.detector.Run(ctx) })
+		e.tasks.Go(func() { e.keepHouse(ctx) })
+		e.tasks.Go(func() { e.sweepLeftovers(ctx) })
+		e.mailbox.Follow(ctx, e.receive)
+	}
+	e.tasks.Wait()
+	e.flush(ctx)
+}
+
+func (e *Engine) receive(next *plan.Plan, err error) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	e.informed = true
+	e.setProblem(err)
+	if next != nil {
+		e.accept(next)
+	}
+	e.stirred.Notify()
+}
+
+func (e *Engine) setProblem(err error) {
+	problem := ""
+	if err != nil {
+		problem = err.Error()
+	}
+	if problem != e.problem && err != nil {
+		e.log.Error(err, "Keeping the cluster as it is")
+	}
+	e.problem = problem
+}
+
+// locked runs a function that reads or changes the engine's state.
+func (e *Engine) locked(f func()) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	f()
+}

@@ -1,0 +1,133 @@
+package engine
+
+import (
+	"fmt"
+
+	configv1 "capstan.dev/capstan/api/config/v1beta1"
+	"capstan.dev/capstan/pkg/inventory"
+	"capstan.dev/capstan/pkg/plan"
+)
+
+// order is what a Plan asks of one feature of one profile. With neither a
+// feature nor a withdrawal, it asks that what is there be kept.
+type order struct {
+	feature    *plan.Feature
+	withdrawal *plan.Withdrawal
+
+	// mentioned is set when the Plan has an entry for the profile, but not this feature.
+	mentioned bool
+}
+
+// key differs between orders that ask for different things.
+func (o order) key() string {
+	switch {
+	case o.feature != nil:
+		return o.feature.Hash
+	case o.withdrawal != nil:
+		return fmt.Sprint(o.withdrawal.ID, o.withdrawal.Leave)
+	default:
+		return fmt.Sprint(o.mentioned)
+	}
+}
+
+// removesAll reports whether the order is to remove everything that the feature holds.
+func (o order) removesAll() bool {
+	return o.withdrawal != nil && !o.withdrawal.Leave || o.feature != nil && len(o.feature.Parts) == 0
+}
+
+// interrupts reports whether the order ends a Helm action that is deploying the part with this digest.
+func (o order) interrupts(digest string) bool {
+	switch {
+	case digest == uninstallDigest:
+		return !o.removesAll()
+	case o.feature == nil:
+		return o.removesAll()
+	}
+	for _, part := range o.feature.Parts {
+		if part.Digest() == digest {
+			return false
+		}
+	}
+	return true
+}
+
+// ordersOf returns the order for each feature that the Plan names, and for each of those given.
+func ordersOf(p *plan.Plan, known []inventory.Owner) map[inventory.Owner]order {
+	orders := map[inventory.Owner]order{}
+	for _, owner := range known {
+		orders[owner] = order{mentioned: p.Entry(owner.Profile) != nil}
+	}
+	for i, withdrawal := range p.Withdrawals {
+		for _, id := range plan.FeatureIDs {
+			orders[inventory.Owner{Profile: withdrawal.Profile, Feature: id}] = order{withdrawal: &p.Withdrawals[i]}
+		}
+	}
+	for _, entry := range p.Entries {
+		for i, feature := range entry.Features {
+			orders[inventory.Owner{Profile: entry.Profile, Feature: feature.ID}] = order{feature: &entry.Features[i]}
+		}
+	}
+	delete(orders, leftovers)
+	return orders
+}
+
+// accept makes a Plan the current one, and replaces the runs whose orders it changes.
+func (e *Engine) accept(next *plan.Plan) {
+	e.plan = next
+	if next.Epoch != "" {
+		e.inventory.Epoch, e.inventory.Sequence = next.Epoch, next.Sequence
+	}
+
+	var known []inventory.Owner
+	for owner := range e.inventory.Records {
+		known = append(known, owner)
+	}
+	for owner, r := range e.runs {
+		if r.hasEnded() && e.inventory.Records[owner] == nil && r.order.feature == nil && r.order.withdrawal == nil {
+			delete(e.runs, owner)
+		} else {
+			known = append(known, owner)
+		}
+	}
+	for owner, order := range ordersOf(next, known) {
+		if r := e.runs[owner]; r == nil || r.order.key() != order.key() {
+			e.start(owner, order)
+		}
+	}
+	e.changed.Notify()
+}
+
+// start replaces an owner's run. A Helm action that the new order still wants goes on undisturbed.
+func (e *Engine) start(owner inventory.Owner, order order) {
+	previous := e.runs[owner]
+	if previous != nil {
+		previous.cancel()
+	}
+	for _, j := range e.jobs {
+		if j.worker.owner == owner && order.interrupts(j.digest) {
+			j.interrupt()
+		}
+	}
+
+	r := newRun(owner, order)
+	record := e.inventory.Records[owner]
+	switch {
+	case order.withdrawal != nil:
+		r.claims, r.state = claims{}, configv1.FeatureRemoving
+	case order.feature == nil && !order.mentioned:
+		r.claims = claims{}
+	case order.feature == nil:
+		r.claims = claimsOn(e.inventory.Items(owner))
+	case record != nil && record.Complete && record.Feature.Hash == order.feature.Hash && previous == nil:
+		r.claims, r.state = claimsOn(record.Items), configv1.FeatureProvisioned
+	case len(order.feature.Parts) == 0:
+		r.claims, r.state = claims{}, configv1.FeatureRemoving
+		if record == nil && previous.hasEnded() {
+			r.state = configv1.FeatureProvisioned
+		}
+	default:
+		r.state = configv1.FeatureProvisioning
+	}
+	e.runs[owner] = r
+	e.launch(r, previous)
+}

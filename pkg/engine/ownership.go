@@ -1,0 +1,225 @@
+package engine
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+
+	configv1 "capstan.dev/capstan/api/config/v1beta1"
+	"capstan.dev/capstan/pkg/inventory"
+	"capstan.dev/capstan/pkg/plan"
+)
+
+// claims is the set of objects and releases that an order asks for.
+type claims map[inventory.ID]bool
+
+func claimsOn(items inventory.Items) claims {
+	c := claims{}
+	for id := range items {
+		c[id] = true
+	}
+	return c
+}
+
+// addManifest claims an object whose kind may not be served yet, and so may be of either scope.
+func (c claims) addManifest(id inventory.ID) {
+	id.Namespace = cmp.Or(id.Namespace, defaultNamespace)
+	c[id] = true
+	id.Namespace = ""
+	c[id] = true
+}
+
+// declare publishes what a run wants, for which other runs' removals have been waiting.
+func (e *Engine) declare(r *run, wanted claims) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	if r.claims == nil {
+		r.claims = wanted
+		e.changed.Notify()
+	}
+}
+
+type conflictError struct {
+	id     inventory.ID
+	winner inventory.Holding
+}
+
+func (e *conflictError) Error() string {
+	if e.winner.Release != nil {
+		return fmt.Sprintf("%s is part of %s, of %s", e.id, e.winner.Release, e.winner.Owner)
+	}
+	return fmt.Sprintf("%s is managed by %s", e.id, e.winner.Owner)
+}
+
+// rank is a claimant's standing in a conflict.
+type rank struct {
+	profile plan.Profile
+	tier    int32
+}
+
+// displaces reports whether a newcomer takes what a holder still wants.
+func (r rank) displaces(holder rank) bool {
+	tenant := r.profile.Kind == configv1.ProfileKind && holder.profile.Kind != configv1.ProfileKind
+	return !tenant && r.tier < holder.tier
+}
+
+func (e *Engine) rankOf(r *run) rank {
+	standing := rank{profile: r.owner.Profile, tier: configv1.DefaultTier}
+	if r.order.feature != nil {
+		standing.tier = r.order.feature.Settings.Tier
+	} else if record := e.inventory.Records[r.owner]; record != nil {
+		standing.tier = record.Feature.Settings.Tier
+	}
+	return standing
+}
+
+// rivals lists the holdings that stand between a run and an item. A namespace is shared, and has none.
+func (e *Engine) rivals(r *run, id inventory.ID) (rivals []inventory.Holding) {
+	for _, holding := range e.inventory.Holdings(id) {
+		if holding.Owner != r.owner && (!id.IsNamespace() || holding.Owner == leftovers) {
+			rivals = append(rivals, holding)
+		}
+	}
+	return rivals
+}
+
+// defends reports whether a holder still wants what it holds.
+func (e *Engine) defends(holding inventory.Holding, id inventory.ID) bool {
+	holder := e.runs[holding.Owner]
+	if holding.Release != nil {
+		id = *holding.Release
+	}
+	return holder != nil && (holder.claims == nil || holder.claims[id])
+}
+
+// conflict returns why a run may not have one of the items, if there is a reason.
+func (e *Engine) conflict(r *run, ids []inventory.ID) error {
+	for _, id := range ids {
+		for _, holding := range e.rivals(r, id) {
+			// A release cannot do without one of its objects, whatever the tiers.
+			if e.defends(holding, id) && (holding.Release != nil || !e.rankOf(r).displaces(e.rankOf(e.runs[holding.Owner]))) {
+				return &conflictError{id: id, winner: holding}
+			}
+		}
+	}
+	return nil
+}
+
+// acquire lists the items as the run's, taking over those that others give up
+// or must yield. It takes all or nothing. describe is asked about the items that are new to the inventory.
+func (w *worker) acquire(ctx context.Context, r *run, ids []inventory.ID, describe func(i int) (*inventory.Item, error)) error {
+	// A holder whose new content is on its way may be about to let go.
+	err := w.awaitOthers(ctx, func() (obstacles []string) {
+		for _, id := range ids {
+			for _, holding := range w.rivals(r, id) {
+				if holder := w.runs[holding.Owner]; holder != nil && holder.claims == nil && holder.state != configv1.FeatureFailed {
+					obstacles = append(obstacles, awaitingContent(holding.Owner))
+				}
+			}
+		}
+		return obstacles
+	})
+	if err != nil {
+		return err
+	}
+
+	described := map[inventory.ID]*inventory.Item{}
+	for {
+		var unknown []int
+		w.locked(func() {
+			if err = cmp.Or(context.Cause(ctx), w.conflict(r, ids)); err != nil {
+				return
+			}
+			for i, id := range ids {
+				if described[id] == nil && len(w.inventory.Holdings(id)) == 0 {
+					unknown = append(unknown, i)
+				}
+			}
+			if len(unknown) == 0 {
+				w.begin(r)
+				for _, id := range ids {
+					w.take(r, id, described[id])
+				}
+			}
+		})
+		if len(unknown) == 0 {
+			return err
+		}
+		// The cluster is read without the lock, so all is checked again afterwards.
+		for _, i := range unknown {
+			if described[ids[i]], err = describe(i); err != nil {
+				return err
+			}
+		}
+	}
+}
+
+func (e *Engine) take(r *run, id inventory.ID, described *inventory.Item) {
+	for _, holding := range e.rivals(r, id) {
+		displaced := e.defends(holding, id)
+		e.transfer(id, holding, r.owner)
+		e.inventory.Record(holding.Owner).Complete = false
+		if displaced {
+			// The loser tries again, and so reports the conflict.
+			e.start(holding.Owner, e.runs[holding.Owner].order)
+		}
+	}
+	items := e.inventory.Record(r.owner).Items
+	if items[id] != nil {
+		return
+	}
+	if sharers := e.inventory.Holdings(id); len(sharers) > 0 {
+		described = &inventory.Item{Adopted: sharers[0].Item.Adopted, Version: sharers[0].Item.Version}
+	}
+	items[id] = described
+	e.added(id)
+}
+
+func (e *Engine) transfer(id inventory.ID, from inventory.Holding, to inventory.Owner) {
+	e.inventory.Transfer(id, from, to)
+	e.clearFinding(from.Owner, id)
+	if j := e.jobs[id]; j != nil && j.digest == uninstallDigest {
+		j.interrupt()
+	}
+	e.edited()
+	e.changed.Notify()
+}
+
+// heir returns the run that should get an item which its owner gives up, or nil.
+func (e *Engine) heir(id inventory.ID, leaving inventory.Owner) (heir *run) {
+	for _, r := range e.runs {
+		if r.owner == leaving || r.order.feature == nil || !r.claims[id] {
+			continue
+		}
+		if heir == nil || cmp.Or(cmp.Compare(e.rankOf(r).tier, e.rankOf(heir).tier), cmp.Compare(r.owner.String(), heir.owner.String())) < 0 {
+			heir = r
+		}
+	}
+	return heir
+}
+
+// undecided lists the profiles that may yet turn out to want one of the items.
+// Removal waits for them, so that a handover never becomes a removal.
+func (e *Engine) undecided(leaving inventory.Owner, ids []inventory.ID) (obstacles []string) {
+	for _, r := range e.runs {
+		if r.claims == nil {
+			obstacles = append(obstacles, awaitingContent(r.owner))
+		}
+	}
+	for _, entry := range e.plan.Entries {
+		reserves := entry.HoldsRemovals
+		for _, id := range ids {
+			for _, release := range entry.Reserved {
+				reserves = reserves || inventory.ReleaseID(release) == id
+			}
+		}
+		if reserves && entry.Profile != leaving.Profile {
+			obstacles = append(obstacles, entry.Profile.String()+": not rendered yet, and it may take over what is being removed")
+		}
+	}
+	return obstacles
+}
+
+func awaitingContent(owner inventory.Owner) string {
+	return owner.String() + ": its content has not arrived yet"
+}

@@ -1,0 +1,317 @@
+package engine
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	configv1 "capstan.dev/capstan/api/config/v1beta1"
+	"capstan.dev/capstan/pkg/apply"
+	"capstan.dev/capstan/pkg/discovery"
+	"capstan.dev/capstan/pkg/health"
+	"capstan.dev/capstan/pkg/inventory"
+	"capstan.dev/capstan/pkg/manifest"
+	"capstan.dev/capstan/pkg/plan"
+)
+
+// namespaceGrace bounds the wait for a namespace. It is empty, so nothing is
+// lost by moving on, and any broken API group would hold it for ever.
+const namespaceGrace = 15 * time.Second
+
+// shelf is where items are listed: in an owner's record, or under one release, whoever owns that.
+type shelf struct {
+	owner   inventory.Owner
+	release *inventory.ID
+}
+
+func (e *Engine) itemsOn(s shelf) (inventory.Items, inventory.Owner) {
+	if s.release == nil {
+		return e.inventory.Items(s.owner), s.owner
+	}
+	if item, owner := e.inventory.Release(*s.release); item != nil {
+		return item.Release.Objects, owner
+	}
+	return nil, s.owner
+}
+
+// editItem changes an item, if it is still on the shelf.
+func (e *Engine) editItem(s shelf, id inventory.ID, edit func(*inventory.Item)) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	if items, _ := e.itemsOn(s); items[id] != nil {
+		edit(items[id])
+		e.edited()
+	}
+}
+
+func (e *Engine) drop(s shelf, id inventory.ID) {
+	items, owner := e.itemsOn(s)
+	if items[id] == nil {
+		return
+	}
+	delete(items, id)
+	e.clearFinding(owner, id)
+	if r := e.runs[owner]; r != nil {
+		r.acted = true
+	}
+	e.edited()
+	e.changed.Notify()
+}
+
+// withdraw gives up all that a feature holds, and forgets the feature.
+func (e *Engine) withdraw(ctx context.Context, r *run) error {
+	var held bool
+	e.locked(func() {
+		if record := e.inventory.Records[r.owner]; record != nil {
+			held, record.Complete = true, false
+			e.edited()
+		}
+	})
+	if !held {
+		return nil
+	}
+	// Best stored, so that a profile that returns after a crash is applied again; but never worth blocking removal.
+	_ = e.commit(e.lifetime)
+
+	var err error
+	w := &worker{Engine: e, owner: r.owner}
+	switch {
+	case !r.order.removesAll():
+		err = w.work(ctx, func() error { return w.leave(ctx, r) })
+	case r.owner.Feature == configv1.FeatureHelm:
+		err = e.removeReleases(ctx, r)
+	default:
+		err = w.work(ctx, func() error { return w.removeObjects(ctx, shelf{owner: r.owner}, keepNothing, true) })
+	}
+	if err != nil {
+		return err
+	}
+	e.locked(func() {
+		if ctx.Err() == nil {
+			delete(e.inventory.Records, r.owner)
+			e.edited()
+		}
+	})
+	_ = e.commit(e.lifetime)
+	return nil
+}
+
+func keepNothing(inventory.ID) bool { return false }
+
+// leave gives up ownership and removes nothing. It cannot fail, since it is also how a stuck removal is abandoned.
+func (w *worker) leave(ctx context.Context, r *run) error {
+	s := shelf{owner: r.owner}
+	for _, id := range w.unwanted(s, keepNothing) {
+		item, ours := w.giveUp(s, id)
+		if ours && !id.IsRelease() {
+			if handle, live, err := w.find(ctx, id, item); err == nil && live != nil {
+				_ = w.objects.Unmark(ctx, handle) // The label alone gives no ownership.
+			}
+		}
+		w.locked(func() { w.drop(s, id) })
+	}
+	return context.Cause(ctx)
+}
+
+// phase orders removal, also across the features of a profile, so that an
+// operator outlives its custom resources whichever feature brought it.
+func phase(id inventory.ID) int {
+	switch {
+	case id.IsRelease():
+		return 1
+	case id.IsNamespace(), id.IsCRD():
+		return 3
+	case manifest.IsCustom(id.GroupKind()):
+		return 0
+	default:
+		return 2
+	}
+}
+
+// compareStages orders items for removal. Those that compare equal are removed together.
+func compareStages(a, b inventory.ID) int {
+	return cmp.Or(phase(a)-phase(b), manifest.Rank(b.GroupKind())-manifest.Rank(a.GroupKind()))
+}
+
+// unwanted lists what is on a shelf and not to be kept, in the order of removal.
+func (e *Engine) unwanted(s shelf, keep func(inventory.ID) bool) (ids []inventory.ID) {
+	e.locked(func() {
+		items, _ := e.itemsOn(s)
+		ids = slices.DeleteFunc(items.InOrder(), keep)
+	})
+	slices.Reverse(ids)
+	slices.SortStableFunc(ids, compareStages)
+	return ids
+}
+
+// removalObstacles lists what must happen before a stage of items is removed.
+func (e *Engine) removalObstacles(s shelf, stage []inventory.ID) []string {
+	_, owner := e.itemsOn(s)
+	obstacles := e.undecided(owner, stage)
+	if s.release != nil {
+		return obstacles
+	}
+	for _, feature := range plan.FeatureIDs {
+		sibling := e.runs[inventory.Owner{Profile: owner.Profile, Feature: feature}]
+		if feature == owner.Feature || sibling == nil || !sibling.order.removesAll() || sibling.failure.reason == plan.ReasonAPIUnavailable {
+			continue
+		}
+		for id := range e.inventory.Items(sibling.owner) {
+			if phase(id) < phase(stage[0]) {
+				obstacles = append(obstacles, fmt.Sprintf("the %s feature, which is removed first", feature))
+				break
+			}
+		}
+	}
+	return obstacles
+}
+
+// removeObjects removes what is not to be kept, a stage at a time. Without
+// await, it stops where it would have to wait.
+func (w *worker) removeObjects(ctx context.Context, s shelf, keep func(inventory.ID) bool, await bool) error {
+	var unavailable []error
+	for ids := w.unwanted(s, keep); len(ids) > 0; {
+		end := slices.IndexFunc(ids, func(id inventory.ID) bool { return compareStages(ids[0], id) != 0 })
+		if end < 0 {
+			end = len(ids)
+		}
+		stage := ids[:end]
+		ids = ids[end:]
+
+		obstacles := func() []string { return w.removalObstacles(s, stage) }
+		if !await {
+			var blocked bool
+			if w.locked(func() { blocked = len(obstacles()) > 0 }); blocked {
+				return nil
+			}
+		} else if err := w.awaitOthers(ctx, obstacles); err != nil {
+			return err
+		}
+
+		var terminating []apply.Handle
+		for _, id := range stage {
+			handle, gone, err := w.dispose(ctx, s, id)
+			switch {
+			case is[*discovery.UnavailableError](err):
+				unavailable = append(unavailable, fmt.Errorf("removing %s: %w", id, err))
+			case err != nil:
+				return fmt.Errorf("removing %s: %w", id, err)
+			case gone:
+				w.locked(func() { w.drop(s, id) })
+			default:
+				terminating = append(terminating, handle)
+			}
+		}
+		if len(terminating) > 0 && !await {
+			return nil
+		}
+		if err := w.awaitGone(ctx, s, terminating); err != nil {
+			return err
+		}
+	}
+	return joinErrors(unavailable[:min(len(unavailable), plan.MaxListed)])
+}
+
+func (w *worker) awaitGone(ctx context.Context, s shelf, objects []apply.Handle) error {
+	if len(objects) == 0 {
+		return nil
+	}
+	waitCtx := ctx
+	if !slices.ContainsFunc(objects, func(h apply.Handle) bool { return !h.ID.IsNamespace() }) {
+		var cancel context.CancelFunc
+		waitCtx, cancel = context.WithTimeout(ctx, namespaceGrace)
+		defer cancel()
+	}
+	// Only the end of a context can fail a wait for deletion.
+	_ = w.Idle(func(progress func([]string)) error {
+		return health.Await(waitCtx, w.objects, objects, health.Gone, progress)
+	})
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if ctx.Err() != nil {
+		return context.Cause(ctx)
+	}
+	for _, object := range objects {
+		w.drop(s, object.ID)
+	}
+	return nil
+}
+
+// giveUp stops keeping an item, and hands it over if another run wants it. It
+// reports whether the item is still this shelf's alone, to release or delete.
+func (e *Engine) giveUp(s shelf, id inventory.ID) (item inventory.Item, ours bool) {
+	var watched []inventory.ID
+	var owner inventory.Owner
+	e.locked(func() {
+		var items inventory.Items
+		if items, owner = e.itemsOn(s); items[id] == nil {
+			return
+		}
+		items[id].Digest = ""
+		item, watched = *items[id], []inventory.ID{id}
+		if item.Release != nil {
+			watched = item.Release.Objects.InOrder()
+		}
+		holdings := e.inventory.Holdings(id)
+		if heir := e.heir(id, owner); heir != nil && len(holdings) == 1 {
+			e.transfer(id, holdings[0], heir.owner)
+		} else if ours = len(holdings) == 1; !ours && !id.IsNamespace() {
+			watched = nil // It is watched for its other holder.
+		}
+	})
+	for _, id := range watched {
+		e.detector.Forget(id, managerOf(owner, id))
+	}
+	return item, ours
+}
+
+// dispose does with one object what its fate is, and reports whether that is the end of it.
+func (w *worker) dispose(ctx context.Context, s shelf, id inventory.ID) (_ apply.Handle, gone bool, _ error) {
+	if ctx.Err() != nil {
+		return apply.Handle{}, false, context.Cause(ctx)
+	}
+	defer w.locks.lock(id)()
+	item, ours := w.giveUp(s, id)
+	if !ours {
+		return apply.Handle{}, true, nil
+	}
+	handle, live, err := w.find(ctx, id, item)
+	if live == nil {
+		return handle, err == nil, err
+	}
+
+	fate := apply.FateOf(live, item, s.release)
+	if fate == apply.DeleteIfEmpty && live.GetDeletionTimestamp() == nil {
+		var deferred bool
+		if fate, deferred, err = w.namespaceFate(ctx, s, id); deferred || err != nil {
+			return handle, deferred, err
+		}
+	}
+	if fate == apply.Keep {
+		if apply.IsMarked(live) {
+			err = w.objects.Unmark(ctx, handle)
+		}
+		return handle, true, err
+	}
+	gone, err = w.objects.Delete(ctx, handle, live)
+	return handle, gone, err
+}
+
+// find returns a listed object as it is now, or nil if it or its kind is gone.
+func (e *Engine) find(ctx context.Context, id inventory.ID, item inventory.Item) (apply.Handle, *unstructured.Unstructured, error) {
+	resource, err := e.view.Locate(ctx, id.GroupKind().WithVersion(item.Version))
+	if errors.Is(err, discovery.ErrKindGone) {
+		return apply.Handle{}, nil, nil
+	}
+	if err != nil {
+		return apply.Handle{}, nil, err
+	}
+	handle := apply.Handle{ID: id, Resource: resource}
+	live, err := e.objects.Get(ctx, handle)
+	return handle, live, err
+}

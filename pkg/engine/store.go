@@ -1,0 +1,241 @@
+package engine
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"sync"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/wait"
+	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
+
+	"capstan.dev/capstan/pkg/content"
+	"capstan.dev/capstan/pkg/inventory"
+	"capstan.dev/capstan/pkg/plan"
+)
+
+const (
+	inventoryName = "capstan-inventory"
+	lastPlanName  = "capstan-plan"
+
+	// housekeepingDelay gathers the edits that nothing waits for, such as a baseline, into one write.
+	housekeepingDelay = 200 * time.Millisecond
+	flushTimeout      = 5 * time.Second
+)
+
+// store is the engine's state in its cluster.
+type store struct {
+	// lastPlan and storedPlan belong to housekeeping.
+	lastPlan   *content.Document[plan.Plan]
+	storedPlan plan.Plan
+
+	// saving is held while the inventory is written, and guards the rest.
+	saving sync.Mutex
+	// The inventory is encoded under the engine's lock and written outside it.
+	inventory *content.Document[json.RawMessage]
+	attempts  int
+	lastErr   error
+}
+
+func newStore(secrets corev1client.SecretInterface) *store {
+	return &store{
+		lastPlan:  content.NewDocument[plan.Plan](secrets, lastPlanName, plan.Format),
+		inventory: content.NewDocument[json.RawMessage](secrets, inventoryName, inventory.Format),
+	}
+}
+
+// editCount tracks which edits of the inventory are stored.
+type editCount struct {
+	made, stored int
+
+	// attempts counts the writes that have begun.
+	attempts int
+
+	// additions holds the edit that listed each item, until that edit is stored.
+	additions map[inventory.ID]int
+}
+
+func (e *Engine) edited() {
+	e.edits.made++
+	e.stirred.Notify()
+}
+
+func (e *Engine) added(id inventory.ID) {
+	e.edited()
+	if e.edits.additions == nil {
+		e.edits.additions = map[inventory.ID]int{}
+	}
+	e.edits.additions[id] = e.edits.made
+}
+
+// isStored reports whether an item would be remembered after a crash. Nothing is created before that.
+func (e *Engine) isStored(id inventory.ID) (stored bool) {
+	e.locked(func() { stored = e.edits.additions[id] == 0 })
+	return stored
+}
+
+// commit stores the edits made so far. Callers that arrive during one write share the next.
+func (e *Engine) commit(ctx context.Context) error {
+	var asked editCount
+	e.locked(func() { asked = e.edits })
+
+	s := e.store
+	s.saving.Lock()
+	defer s.saving.Unlock()
+	if s.attempts > asked.attempts {
+		return s.lastErr
+	}
+
+	var snapshot json.RawMessage
+	var edits int
+	var err error
+	e.locked(func() {
+		if edits = e.edits.made; e.edits.stored < asked.made {
+			e.edits.attempts++
+			s.attempts = e.edits.attempts
+			e.inventory.Compact()
+			snapshot, err = json.Marshal(e.inventory)
+		}
+	})
+	if snapshot == nil {
+		return err
+	}
+	if s.lastErr = overwrite(ctx, s.inventory, &snapshot); s.lastErr == nil {
+		e.locked(func() {
+			e.edits.stored = edits
+			maps.DeleteFunc(e.edits.additions, func(_ inventory.ID, edit int) bool { return edit <= edits })
+		})
+	}
+	return s.lastErr
+}
+
+// overwrite saves a document that has one writer. A failed write may have
+// succeeded after all, so the stored version is read again before a second try.
+func overwrite[T any](ctx context.Context, document *content.Document[T], value *T) error {
+	err := document.Save(ctx, value)
+	if err != nil {
+		version := document.Version()
+		if _, _ = document.Load(ctx); document.Version() != version {
+			err = document.Save(ctx, value)
+		}
+	}
+	return err
+}
+
+func (e *Engine) flush(ctx context.Context) {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), flushTimeout)
+	defer cancel()
+	if err := e.commit(ctx); err != nil {
+		e.log.Error(err, "Could not store the inventory")
+	}
+}
+
+// restore loads the engine's state, however long that takes: without the
+// inventory nothing can be done safely. It returns false if ctx ends first.
+func (e *Engine) restore(ctx context.Context) bool {
+	err := retryDelays(10*time.Second).DelayFunc().Until(ctx, true, true, func(ctx context.Context) (bool, error) {
+		err := e.load(ctx)
+		if ctx.Err() == nil {
+			e.locked(func() { e.setProblem(err) })
+			e.stirred.Notify()
+		}
+		return err == nil, nil
+	})
+	return err == nil
+}
+
+func (e *Engine) load(ctx context.Context) error {
+	system, err := e.namespaces.Get(ctx, metav1.NamespaceSystem, metav1.GetOptions{})
+	if err != nil {
+		return fmt.Errorf("identifying the cluster: %w", err)
+	}
+	if _, err := e.view.Current(); err != nil {
+		return err
+	}
+	encoded, err := e.store.inventory.Load(ctx)
+	if err != nil {
+		return err
+	}
+	restored := &inventory.Inventory{}
+	if encoded != nil {
+		if err := json.Unmarshal(*encoded, restored); err != nil {
+			return fmt.Errorf("reading the %s: %w", inventoryName, err)
+		}
+	}
+
+	// The last Plan only bridges the time until the hub answers, so it can be done
+	// without. One older than the inventory would undo what was done since.
+	last, _ := e.store.lastPlan.Load(ctx)
+	if last == nil || restored.Epoch != "" && (last.Epoch != restored.Epoch || last.Sequence < restored.Sequence) {
+		last = &plan.Plan{}
+	}
+	e.store.storedPlan = plan.Plan{Epoch: last.Epoch, Sequence: last.Sequence}
+	e.locked(func() {
+		e.agent.ClusterID, e.inventory = string(system.UID), restored
+		e.accept(last)
+	})
+	return nil
+}
+
+// keepHouse stores whatever has changed, and drops content that is no longer needed.
+func (e *Engine) keepHouse(ctx context.Context) {
+	var lastErr string
+	for delays := retryDelays(time.Minute); ; {
+		stirred := e.stirred.Next()
+		delay := housekeepingDelay
+		if err := e.tidy(ctx); err == nil {
+			lastErr, delays = "", retryDelays(time.Minute)
+			select {
+			case <-stirred:
+			case <-ctx.Done():
+			}
+		} else if delay = delays.Step(); err.Error() != lastErr && ctx.Err() == nil {
+			lastErr = err.Error()
+			e.log.Error(err, "Could not store the engine's state")
+		}
+		select {
+		case <-time.After(delay):
+		case <-ctx.Done():
+			return
+		}
+	}
+}
+
+func (e *Engine) tidy(ctx context.Context) error {
+	var current *plan.Plan
+	var busy bool
+	e.locked(func() { current, busy = e.plan, e.isBusy() })
+
+	if stored := &e.store.storedPlan; current.Epoch != stored.Epoch || current.Sequence != stored.Sequence {
+		if err := overwrite(ctx, e.store.lastPlan, current); err != nil {
+			return err
+		}
+		stored.Epoch, stored.Sequence = current.Epoch, current.Sequence
+	}
+	if err := e.commit(ctx); err != nil || busy {
+		return err
+	}
+	return e.contents.retain(ctx, e.neededContent)
+}
+
+// neededContent lists the content of the Plan, and that of what is deployed.
+func (e *Engine) neededContent() (refs []content.Ref) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	for _, r := range e.runs {
+		if r.order.feature != nil {
+			refs = append(refs, r.order.feature.Refs()...)
+		}
+	}
+	for _, record := range e.inventory.Records {
+		refs = append(refs, record.Feature.Refs()...)
+	}
+	return refs
+}
+
+func retryDelays(limit time.Duration) wait.Backoff {
+	return wait.Backoff{Duration: 250 * time.Millisecond, Cap: limit, Factor: 2, Jitter: 0.2, Steps: 32}
+}

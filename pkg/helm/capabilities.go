@@ -1,0 +1,72 @@
+package helm
+
+import (
+	"bytes"
+	"errors"
+	"slices"
+
+	"helm.sh/helm/v3/pkg/action"
+	"helm.sh/helm/v3/pkg/chart"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	"capstan.dev/capstan/pkg/discovery"
+	"capstan.dev/capstan/pkg/inventory"
+)
+
+var (
+	apiVersionsField = []byte("APIVersions")
+
+	errRendered = errors.New("rendered, and nothing more is needed")
+)
+
+// asksForAPIs reports whether a chart's output may depend on which APIs are served.
+func asksForAPIs(c *chart.Chart, values []byte) bool {
+	return bytes.Contains(values, apiVersionsField) ||
+		slices.ContainsFunc(c.Templates, func(file *chart.File) bool { return bytes.Contains(file.Data, apiVersionsField) }) ||
+		slices.ContainsFunc(c.Dependencies(), func(sub *chart.Chart) bool { return asksForAPIs(sub, nil) })
+}
+
+// rendersAlike reports whether the chart gives the same objects under today's
+// APIs as under those it was deployed with. It compares two fresh renders, as
+// the stored one also differs by lookups and by having been an install.
+func (s *session) rendersAlike(request Request) (bool, error) {
+	apis, err := s.view.Current()
+	if err != nil {
+		return false, err
+	}
+	today := apis.Names(request.APIs)
+	if slices.Equal(today, request.APIs) {
+		return true, nil
+	}
+	var renders [3]sets.Set[string]
+	for i, names := range [][]string{request.APIs, request.APIs, today} {
+		if renders[i], err = s.renderNames(request, apis, names); err != nil {
+			return false, err
+		}
+	}
+	// Objects with random names differ between any two renders, so only their number can be compared.
+	stable := renders[0].Intersection(renders[1])
+	return renders[2].IsSuperset(stable) && renders[2].Len() == renders[0].Len(), nil
+}
+
+func (s *session) renderNames(request Request, apis *discovery.APIs, served []string) (sets.Set[string], error) {
+	wanted, values, err := request.load()
+	if err != nil {
+		return nil, err
+	}
+	s.useAPIs(apis, served)
+	names := sets.New[string]()
+	upgrade := action.NewUpgrade(s.helm)
+	upgrade.Namespace, upgrade.ResetValues, upgrade.DryRunOption = s.name.Namespace, true, "server"
+	upgrade.PostRenderer = inspector(func(rendered []*unstructured.Unstructured) error {
+		for _, manifest := range rendered {
+			names.Insert(manifest.GetAPIVersion() + " " + inventory.IDOf(manifest).String())
+		}
+		return errRendered
+	})
+	if _, err := upgrade.Run(s.name.Name, wanted, values); !errors.Is(err, errRendered) {
+		return nil, err
+	}
+	return names, nil
+}

@@ -1,0 +1,174 @@
+// Package helm runs the Helm SDK against a cluster. It is the only door to
+// Helm: none of Helm's types leave it.
+package helm
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"strconv"
+	"sync"
+
+	"helm.sh/helm/v3/pkg/action"
+	"helm.sh/helm/v3/pkg/chartutil"
+	"helm.sh/helm/v3/pkg/kube"
+	"helm.sh/helm/v3/pkg/release"
+	"helm.sh/helm/v3/pkg/storage"
+	"helm.sh/helm/v3/pkg/storage/driver"
+	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/cli-runtime/pkg/resource"
+	clientdiscovery "k8s.io/client-go/discovery"
+	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
+	"k8s.io/client-go/rest"
+
+	"capstan.dev/capstan/pkg/apply"
+	"capstan.dev/capstan/pkg/discovery"
+	"capstan.dev/capstan/pkg/inventory"
+	"capstan.dev/capstan/pkg/plan"
+)
+
+// Helm's field manager can be set only for the whole process.
+func init() { kube.ManagedFieldsManager = apply.FieldManager }
+
+// revisionLabel, on a stored revision, holds that revision's number if Capstan
+// made it. A mere flag would not do, since Helm copies labels to later revisions.
+const revisionLabel = "capstan.dev/revision"
+
+// Host is what an action on one release needs from its caller, who keeps the
+// inventory and does all deleting of the release's objects.
+type Host interface {
+	// Excluded returns the JSON pointers of an object's fields that keep their live value.
+	Excluded(object *unstructured.Unstructured) []string
+
+	// Own is told of the release's objects, before they are written.
+	Own(objects []apply.Handle)
+
+	// Written is given a manifest and the server's answer to writing it.
+	Written(desired, live *unstructured.Unstructured)
+
+	// Prune removes the objects that were owned and are not to be kept. Unless
+	// told to await it, it only begins their removal.
+	Prune(ctx context.Context, keep func(inventory.ID) bool, await bool) error
+
+	// Idle runs a wait, which holds no work slot and says what it is waiting for.
+	Idle(wait func(progress func(awaited []string)) error) error
+}
+
+// Client acts on the releases of one cluster. The caller lets only one action
+// run on a release at a time.
+type Client struct {
+	config  *rest.Config
+	http    *http.Client
+	secrets corev1client.SecretsGetter
+	objects *apply.Client
+	view    *discovery.View
+
+	mu          sync.Mutex
+	restClients map[schema.GroupVersion]rest.Interface
+}
+
+// NewClient returns a Client whose actions all share connections and discovery.
+func NewClient(config *rest.Config, httpClient *http.Client, secrets corev1client.SecretsGetter, objects *apply.Client, view *discovery.View) *Client {
+	return &Client{
+		config: config, http: httpClient, secrets: secrets, objects: objects, view: view,
+		restClients: map[schema.GroupVersion]rest.Interface{},
+	}
+}
+
+func (c *Client) restClient(gv schema.GroupVersion) (rest.Interface, error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if client := c.restClients[gv]; client != nil {
+		return client, nil
+	}
+	config := rest.CopyConfig(c.config)
+	config.ContentConfig = resource.UnstructuredPlusDefaultContentConfig()
+	config.GroupVersion, config.APIPath = &gv, "/apis"
+	if gv.Group == "" {
+		config.APIPath = "/api"
+	}
+	client, err := rest.RESTClientForConfigAndClient(config, c.http)
+	if err != nil {
+		return nil, err
+	}
+	c.restClients[gv] = client
+	return client, nil
+}
+
+// session is the state of the actions that one call makes on one release.
+type session struct {
+	*Client
+	name    plan.ReleaseName
+	host    Host
+	records *recordDriver
+	kube    *kubeClient
+	helm    *action.Configuration
+}
+
+func (c *Client) newSession(ctx context.Context, name plan.ReleaseName, host Host) *session {
+	s := &session{Client: c, name: name, host: host}
+	s.records = &recordDriver{Driver: driver.NewSecrets(c.secrets.Secrets(name.Namespace))}
+	s.kube = &kubeClient{session: s, ctx: ctx, writer: &kube.Client{Log: discard}}
+	s.helm = &action.Configuration{
+		RESTClientGetter: lookupConfig{c.config},
+		Releases:         storage.Init(s.records),
+		KubeClient:       s.kube,
+		Log:              discard,
+	}
+	return s
+}
+
+// useAPIs presets the capabilities, which Helm would otherwise discover afresh for each action.
+func (s *session) useAPIs(apis *discovery.APIs, names []string) {
+	s.helm.Capabilities = &chartutil.Capabilities{
+		KubeVersion: chartutil.KubeVersion{Version: apis.Version.GitVersion, Major: apis.Version.Major, Minor: apis.Version.Minor},
+		APIVersions: names,
+		HelmVersion: chartutil.DefaultCapabilities.HelmVersion,
+	}
+}
+
+func discard(string, ...any) {}
+
+// recordDriver marks the revisions that Capstan makes, and notices when Helm
+// could not store one, which Helm only logs.
+type recordDriver struct {
+	driver.Driver
+	created   bool
+	updateErr error
+}
+
+func (d *recordDriver) Create(key string, revision *release.Release) error {
+	labels := map[string]string{revisionLabel: strconv.Itoa(revision.Version)}
+	for key, value := range revision.Labels {
+		if key != revisionLabel {
+			labels[key] = value
+		}
+	}
+	revision.Labels = labels
+	err := d.Driver.Create(key, revision)
+	d.created = d.created || err == nil
+	return err
+}
+
+func (d *recordDriver) Update(key string, revision *release.Release) error {
+	d.updateErr = d.Driver.Update(key, revision)
+	return d.updateErr
+}
+
+func isOurs(revision *release.Release) bool {
+	return revision.Labels[revisionLabel] == strconv.Itoa(revision.Version)
+}
+
+// lookupConfig gives charts' lookup function its connection. With capabilities
+// preset and crds/ handled here, Helm asks it for nothing else.
+type lookupConfig struct{ config *rest.Config }
+
+func (l lookupConfig) ToRESTConfig() (*rest.Config, error) { return rest.CopyConfig(l.config), nil }
+
+func (lookupConfig) ToDiscoveryClient() (clientdiscovery.CachedDiscoveryInterface, error) {
+	return nil, errors.ErrUnsupported
+}
+
+func (lookupConfig) ToRESTMapper() (meta.RESTMapper, error) { return nil, errors.ErrUnsupported }

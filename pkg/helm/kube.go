@@ -1,0 +1,243 @@
+package helm
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"time"
+
+	"helm.sh/helm/v3/pkg/kube"
+	"helm.sh/helm/v3/pkg/release"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/cli-runtime/pkg/resource"
+
+	"capstan.dev/capstan/pkg/apply"
+	"capstan.dev/capstan/pkg/discovery"
+	"capstan.dev/capstan/pkg/health"
+	"capstan.dev/capstan/pkg/inventory"
+)
+
+// kubeClient stands between Helm's actions and the cluster. Helm still creates
+// and patches, but waits are by watch and can be cancelled, and what is deleted is the host's decision.
+type kubeClient struct {
+	*session
+	ctx    context.Context //nolint:containedctx // Helm's interface passes none.
+	writer *kube.Client
+
+	// unreachable holds what was last left out of a build.
+	unreachable []*unstructured.Unstructured
+
+	// deleteErr keeps the cause that Helm's uninstall drops.
+	deleteErr error
+}
+
+var (
+	_ kube.Interface    = (*kubeClient)(nil)
+	_ kube.InterfaceExt = (*kubeClient)(nil)
+)
+
+// IsReachable saves a request: the next one says as much.
+func (k *kubeClient) IsReachable() error { return context.Cause(k.ctx) }
+
+// Build leaves validation to the API server. Helm's own downloads OpenAPI
+// documents for each action, and checks nothing when the server validates.
+func (k *kubeClient) Build(reader io.Reader, _ bool) (kube.ResourceList, error) {
+	manifests, err := decode(reader)
+	if err != nil {
+		return nil, err
+	}
+	if slices.ContainsFunc(manifests, isHook) {
+		if err := k.requireServed(manifests, true); err != nil {
+			return nil, err
+		}
+	}
+	contents, err := k.locate(k.ctx, manifests)
+	if err != nil {
+		return nil, err
+	}
+	if !slices.ContainsFunc(manifests, isHook) {
+		k.unreachable = contents.Unreachable
+	}
+
+	var infos kube.ResourceList
+	for _, object := range contents.Objects {
+		client, err := k.restClient(object.Resource.GroupVersion())
+		if err != nil {
+			return nil, err
+		}
+		mapping := &meta.RESTMapping{
+			Resource: object.Resource.GroupVersionResource, GroupVersionKind: object.Resource.GroupVersionKind(), Scope: meta.RESTScopeRoot,
+		}
+		if object.Resource.Namespaced {
+			mapping.Scope = meta.RESTScopeNamespace
+		}
+		apply.DropPlaceholders(object.Manifest)
+		infos.Append(&resource.Info{
+			Client: client, Mapping: mapping, Namespace: object.ID.Namespace, Name: object.ID.Name, Object: object.Manifest,
+		})
+	}
+	return infos, nil
+}
+
+func (k *kubeClient) Create(infos kube.ResourceList) (*kube.Result, error) {
+	if areHooks(infos) {
+		return k.writer.Create(infos)
+	}
+	defer k.track(infos)()
+	return k.writer.Create(infos)
+}
+
+// Update merges three ways for custom resources too. Helm 3 compares only their
+// old and new manifests, and would leave a changed field as it is.
+func (k *kubeClient) Update(original, target kube.ResourceList, force bool) (*kube.Result, error) {
+	previous := map[inventory.ID]*unstructured.Unstructured{}
+	for _, info := range original {
+		previous[handleOf(info).ID] = objectOf(info)
+	}
+	// Helm gets only the originals that stay, so that it deletes nothing itself.
+	var staying kube.ResourceList
+	contents := Contents{Unreachable: k.unreachable}
+	for _, info := range target {
+		handle := handleOf(info)
+		contents.Objects = append(contents.Objects, Object{Handle: handle})
+		if err := k.keepExcluded(handle, objectOf(info), previous[handle.ID]); err != nil {
+			return &kube.Result{}, fmt.Errorf("%s: %w", handle.ID, err)
+		}
+		if manifest := previous[handle.ID]; manifest != nil {
+			manifest.SetGroupVersionKind(info.Mapping.GroupVersionKind)
+			old := *info
+			old.Object = manifest
+			staying.Append(&old)
+		}
+	}
+
+	written := k.track(target)
+	result, err := k.writer.UpdateThreeWayMerge(staying, target, force)
+	written()
+	if err == nil {
+		// New pods may need what the old ones hold, so pruning begins before the
+		// wait, as in Helm. It is finished, and its errors met, once the release is deployed.
+		_ = k.host.Prune(k.ctx, contents.has(), false)
+	}
+	return result, err
+}
+
+func (k *kubeClient) keepExcluded(handle apply.Handle, desired, previous *unstructured.Unstructured) error {
+	excluded := k.host.Excluded(desired)
+	if len(excluded) == 0 {
+		return nil
+	}
+	live, err := k.objects.Get(k.ctx, handle)
+	if live == nil {
+		return err
+	}
+	apply.KeepLive(desired, live, excluded)
+	if previous != nil {
+		apply.KeepLive(previous, live, excluded)
+	}
+	return nil
+}
+
+// track tells the host of objects about to be written. The function that it
+// returns passes on the server's answers, with which Helm replaces the manifests.
+func (k *kubeClient) track(infos kube.ResourceList) (written func()) {
+	desired := make([]*unstructured.Unstructured, len(infos))
+	for i, info := range infos {
+		desired[i] = objectOf(info).DeepCopy()
+	}
+	k.host.Own(handlesOf(infos, func(schema.GroupKind) bool { return true }))
+	return func() {
+		for i, info := range infos {
+			if live := objectOf(info); live.GetUID() != "" {
+				k.host.Written(desired[i], live)
+			}
+		}
+	}
+}
+
+// Delete is called for hooks, and for all of a release's objects when it is uninstalled.
+func (k *kubeClient) Delete(infos kube.ResourceList) (*kube.Result, []error) {
+	if areHooks(infos) {
+		return k.writer.Delete(infos)
+	}
+	if k.deleteErr = k.host.Prune(k.ctx, keepNothing, true); k.deleteErr != nil {
+		return nil, []error{k.deleteErr}
+	}
+	return &kube.Result{Deleted: infos}, nil
+}
+
+func keepNothing(inventory.ID) bool { return false }
+
+func (k *kubeClient) Wait(infos kube.ResourceList, timeout time.Duration) error {
+	return k.await(handlesOf(infos, func(gk schema.GroupKind) bool { return health.IsAwaited(gk, false) }), health.Ready, timeout)
+}
+
+func (k *kubeClient) WaitWithJobs(infos kube.ResourceList, timeout time.Duration) error {
+	return k.await(handlesOf(infos, func(gk schema.GroupKind) bool { return health.IsAwaited(gk, true) }), health.Ready, timeout)
+}
+
+// WatchUntilReady waits for a hook.
+func (k *kubeClient) WatchUntilReady(infos kube.ResourceList, timeout time.Duration) error {
+	return k.await(handlesOf(infos, health.RunsToEnd), health.Succeeded, timeout)
+}
+
+func (k *kubeClient) WaitForDelete(infos kube.ResourceList, timeout time.Duration) error {
+	return k.await(handlesOf(infos, func(schema.GroupKind) bool { return true }), health.Gone, timeout)
+}
+
+// WaitAndGetCompletedPodPhase is in Helm's interface, but no action calls it.
+func (k *kubeClient) WaitAndGetCompletedPodPhase(string, time.Duration) (corev1.PodPhase, error) {
+	return corev1.PodUnknown, errors.ErrUnsupported
+}
+
+func (k *kubeClient) await(objects []apply.Handle, goal health.Goal, timeout time.Duration) error {
+	if len(objects) == 0 {
+		return nil
+	}
+	return k.host.Idle(func(progress func([]string)) error {
+		ctx, cancel := withTimeout(k.ctx, timeout)
+		defer cancel()
+		return health.Await(ctx, k.objects, objects, goal, progress)
+	})
+}
+
+func withTimeout(ctx context.Context, timeout time.Duration) (context.Context, context.CancelFunc) {
+	return context.WithTimeoutCause(ctx, timeout, fmt.Errorf("timed out after %s", timeout))
+}
+
+func objectOf(info *resource.Info) *unstructured.Unstructured {
+	if object, ok := info.Object.(*unstructured.Unstructured); ok {
+		return object
+	}
+	return &unstructured.Unstructured{}
+}
+
+func handleOf(info *resource.Info) apply.Handle {
+	gvk := info.Mapping.GroupVersionKind
+	return apply.Handle{
+		ID:       inventory.ID{Group: gvk.Group, Kind: gvk.Kind, Namespace: info.Namespace, Name: info.Name},
+		Resource: discovery.Resource{GroupVersionResource: info.Mapping.Resource, Kind: gvk.Kind, Namespaced: info.Namespaced()},
+	}
+}
+
+func handlesOf(infos kube.ResourceList, wanted func(schema.GroupKind) bool) []apply.Handle {
+	var handles []apply.Handle
+	for _, info := range infos {
+		if handle := handleOf(info); wanted(handle.ID.GroupKind()) {
+			handles = append(handles, handle)
+		}
+	}
+	return handles
+}
+
+func isHook(object *unstructured.Unstructured) bool {
+	_, found, _ := unstructured.NestedFieldNoCopy(object.Object, "metadata", "annotations", release.HookAnnotation)
+	return found
+}
+
+func areHooks(infos kube.ResourceList) bool { return len(infos) > 0 && isHook(objectOf(infos[0])) }

@@ -1,0 +1,187 @@
+package helm
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"helm.sh/helm/v3/pkg/release"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/apimachinery/pkg/util/yaml"
+
+	"capstan.dev/capstan/pkg/apply"
+	"capstan.dev/capstan/pkg/discovery"
+	"capstan.dev/capstan/pkg/inventory"
+	"capstan.dev/capstan/pkg/plan"
+)
+
+const (
+	managedByLabel = "app.kubernetes.io/managed-by"
+
+	// Selector selects the objects of all releases.
+	Selector = managedByLabel + "=Helm"
+)
+
+// Object is one of a release's objects.
+type Object struct {
+	apply.Handle
+	Manifest *unstructured.Unstructured
+}
+
+// Contents are the objects of a manifest.
+type Contents struct {
+	Objects []Object
+
+	// Unreachable objects are of an API group that is down.
+	Unreachable []*unstructured.Unstructured
+}
+
+// Deployed returns the number and contents of a release's last revision, with
+// Helm's marks on the objects. The number is 0 unless that revision is deployed.
+func (c *Client) Deployed(ctx context.Context, name plan.ReleaseName) (int, Contents, error) {
+	s := c.newSession(ctx, name, nil)
+	revisions, err := s.history()
+	last := revisions.last()
+	if err != nil || last == nil || last.Info.Status != release.StatusDeployed {
+		return 0, Contents{}, err
+	}
+	contents, err := s.contentsOf(ctx, last)
+	return last.Version, contents, err
+}
+
+func (s *session) contentsOf(ctx context.Context, revision *release.Release) (Contents, error) {
+	manifests, err := decode(strings.NewReader(revision.Manifest))
+	if err != nil {
+		return Contents{}, fmt.Errorf("revision %d: %w", revision.Version, err)
+	}
+	for _, manifest := range manifests {
+		// These fail only where metadata is no map, and such an object has no name to be written under.
+		_ = setString(manifest, "Helm", "labels", managedByLabel)
+		_ = setString(manifest, s.name.Name, "annotations", apply.ReleaseNameAnnotation)
+		_ = setString(manifest, s.name.Namespace, "annotations", apply.ReleaseNamespaceAnnotation)
+	}
+	return s.locate(ctx, manifests)
+}
+
+// setString sets a label or annotation, also where a template left that map null.
+func setString(object *unstructured.Unstructured, value, field, key string) error {
+	if current, _, _ := unstructured.NestedFieldNoCopy(object.Object, "metadata", field); current == nil {
+		unstructured.RemoveNestedField(object.Object, "metadata", field)
+	}
+	return unstructured.SetNestedField(object.Object, value, "metadata", field, key)
+}
+
+// locate finds each manifest's resource. A stored manifest may be older than
+// the cluster, so a version that is no longer served is replaced by one that is,
+// and a kind that no longer exists is left out.
+func (s *session) locate(ctx context.Context, manifests []*unstructured.Unstructured) (Contents, error) {
+	var contents Contents
+	for _, manifest := range manifests {
+		resource, err := s.view.Locate(ctx, manifest.GroupVersionKind())
+		switch {
+		case errors.Is(err, discovery.ErrKindGone):
+		case isBroken(err):
+			contents.Unreachable = append(contents.Unreachable, manifest)
+		case err != nil:
+			return Contents{}, err
+		default:
+			manifest.SetGroupVersionKind(resource.GroupVersionKind())
+			contents.Objects = append(contents.Objects, Object{apply.Place(manifest, resource, s.name.Namespace), manifest})
+		}
+	}
+	return contents, nil
+}
+
+func isBroken(err error) bool {
+	unavailable, ok := errors.AsType[*discovery.UnavailableError](err)
+	return ok && unavailable.Broken
+}
+
+// Err names the first object that is unreachable, if there is one.
+func (c Contents) Err() error {
+	if len(c.Unreachable) == 0 {
+		return nil
+	}
+	first := c.Unreachable[0]
+	return fmt.Errorf("%s: %w", inventory.IDOf(first), &discovery.UnavailableError{Kind: first.GroupVersionKind(), Broken: true})
+}
+
+func (c Contents) handles() []apply.Handle {
+	var handles []apply.Handle
+	for _, object := range c.Objects {
+		handles = append(handles, object.Handle)
+	}
+	return handles
+}
+
+// has returns a test of whether an object is among the contents.
+func (c Contents) has() func(inventory.ID) bool {
+	ids := sets.New[inventory.ID]()
+	for _, object := range c.Objects {
+		ids.Insert(object.ID)
+	}
+	return func(id inventory.ID) bool {
+		// The scope of an unreachable kind is unknown, so its namespace cannot be compared.
+		return ids.Has(id) || slices.ContainsFunc(c.Unreachable, func(object *unstructured.Unstructured) bool {
+			return object.GroupVersionKind().GroupKind() == id.GroupKind() && object.GetName() == id.Name
+		})
+	}
+}
+
+// decode reads rendered manifests as leniently as Helm does.
+func decode(text io.Reader) ([]*unstructured.Unstructured, error) {
+	var objects []*unstructured.Unstructured
+	decoder := yaml.NewYAMLOrJSONDecoder(text, 4096)
+	for {
+		var document runtime.RawExtension
+		if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
+			return objects, nil
+		} else if err != nil {
+			return nil, err
+		}
+		if raw := bytes.TrimSpace(document.Raw); len(raw) == 0 || string(raw) == "null" {
+			continue
+		}
+		decoded, _, err := unstructured.UnstructuredJSONScheme.Decode(document.Raw, nil, nil)
+		if err != nil {
+			// The decoder's own error quotes the whole document.
+			return nil, fmt.Errorf("the document after object %d has no valid apiVersion and kind", len(objects))
+		}
+		switch decoded := decoded.(type) {
+		case *unstructured.Unstructured:
+			objects = append(objects, decoded)
+		case *unstructured.UnstructuredList:
+			for i := range decoded.Items {
+				objects = append(objects, &decoded.Items[i])
+			}
+		}
+	}
+}
+
+// requireServed refuses new manifests of a kind that the cluster does not have.
+func (s *session) requireServed(manifests []*unstructured.Unstructured, evenIfBroken bool) error {
+	for _, manifest := range manifests {
+		if _, err := s.view.Resolve(manifest.GroupVersionKind()); err != nil && (evenIfBroken || !isBroken(err)) {
+			return fmt.Errorf("%s: %w", inventory.IDOf(manifest), err)
+		}
+	}
+	return nil
+}
+
+// inspector is a post-renderer that changes nothing. It is the one place where
+// a new manifest can be told from a stored one before Helm acts on it.
+type inspector func(rendered []*unstructured.Unstructured) error
+
+func (inspect inspector) Run(rendered *bytes.Buffer) (*bytes.Buffer, error) {
+	manifests, err := decode(bytes.NewReader(rendered.Bytes()))
+	if err == nil {
+		err = inspect(manifests)
+	}
+	return rendered, err
+}

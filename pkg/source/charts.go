@@ -47,6 +47,10 @@ type limits struct {
 	indexBytes, archiveBytes int64
 }
 
+func (l limits) tooSlow() error {
+	return problemf("the download took longer than the limit of %s", l.fetch)
+}
+
 // Charts fetches charts. It is safe for concurrent use.
 type Charts struct {
 	limits  limits
@@ -86,7 +90,7 @@ func (c *Charts) Fetch(ctx context.Context, request ChartRequest) (Chart, error)
 	case ctx.Err() != nil:
 		err = ctx.Err()
 	case limited.Err() != nil:
-		err = problemf("the download took longer than the limit of %s", c.limits.fetch)
+		err = c.limits.tooSlow()
 	}
 	return Chart{}, fmt.Errorf("%s from %s: %w", subject, display(location), err)
 }

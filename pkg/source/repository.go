@@ -18,14 +18,22 @@ func (c *Charts) fromRepository(ctx context.Context, transport http.RoundTripper
 		// Without a limit of its own, a stalled download would live on while new requests kept joining it.
 		ctx, cancel := context.WithTimeout(ctx, c.limits.fetch)
 		defer cancel()
-		return client.index(ctx, c.limits.indexBytes)
+		found, err := client.index(ctx, c.limits.indexBytes)
+		switch {
+		case err == nil:
+			return found, nil
+		case ctx.Err() != nil:
+			return nil, c.limits.tooSlow()
+		default:
+			return nil, failed("reading index.yaml", err)
+		}
 	}
 
 	var outdated *indexDownload
 	for {
 		download, fresh, err := c.indexes.get(ctx, key, outdated, load)
 		if err != nil {
-			return nil, failed("reading index.yaml", err)
+			return nil, err
 		}
 		mayBeOutdated := !fresh && outdated == nil
 		outdated = download

@@ -156,13 +156,13 @@ func TestBuildErrors(t *testing.T) {
 		"repeated key":    {of("secretGenerator: [{name: s, literals: [a=hunter2, a=hunter2]}]"), "illegally repeats the key"},
 		"nameless Secret": {of("resources: [s.yaml]", "s.yaml", secret+"stringData:\n  k: hunter2\n"), "missing metadata.name"},
 		"alias in Secret": {of("resources: [s.yaml]", "s.yaml", secret+"stringData:\n  k: *hunter2\n"), "unknown anchor"},
-		"bad patch":       {of("patches:\n- patch: |\n    kind: Secret\n    stringData: {k: hunter2}"), "unable to parse"},
+		"bad patch":       {of("patches:\n- patch: |\n    kind: Secret\n    stringData: {k: hunter2}"), "with config: [hidden]: unable to parse"},
+		"map as a key":    {of("namePrefix: {{ hunter2 }}"), "invalid map key"},
 		"bad patch file":  {of("patchesStrategicMerge: [p.yaml]", "p.yaml", "kind: Secret\nstringData: {k: hunter2}"), "missing metadata.name"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			g := NewWithT(t)
 			_, err := builder.Build(t.Context(), tc.request)
-			t.Log(err)
 			g.Expect(err).To(MatchError(ContainSubstring(tc.want)))
 			g.Expect(err).NotTo(MatchError(ErrWorkerUnavailable))
 			g.Expect(err.Error()).NotTo(MatchRegexp("hunter2|\n|" + mountPoint))

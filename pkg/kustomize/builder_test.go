@@ -97,7 +97,11 @@ func TestBadInputFailsOneBuild(t *testing.T) {
 			"kustomization.yaml": "resources: [a.yaml]\nconfigMapGenerator: [{name: a, behavior: merge, literals: [a=b]}]",
 			"a.yaml":             configMap("a") + "data: {'': x}\n",
 		}, "crashed Kustomize; run"},
-		"panic": {files{"kustomization.yaml": "resources: [a.yaml]\nopenapi: {path: s.json}", "s.json": "{", "a.yaml": configMap("a")}, "crashed Kustomize: "},
+		"panic": {files{
+			"kustomization.yaml": "resources: [a.yaml]\npatches: [{path: a.yaml}]\nopenapi: {path: s.json}",
+			"a.yaml":             configMap("a"),
+			"s.json":             "{",
+		}, "crashed Kustomize: "},
 		"memory": {files{
 			"kustomization.yaml": "configMapGenerator: [{name: a, envs: [" + strings.Repeat("e,", 400) + "]}]",
 			"e":                  strings.Repeat("k="+strings.Repeat("v", 50_000)+"\n", 200),

@@ -41,12 +41,13 @@ func (s *secrets) noteGenerators(k *types.Kustomization, files *tree, directory 
 
 var (
 	// quotedInput matches where Kustomize and the YAML libraries quote a patch, an object or a scalar.
-	quotedInput = regexp.MustCompile("(?s)(patch: )\".*|(map\\[string\\]interface \\{\\})\\{.*|(!!\\w+ )`[^`]*`|(unknown anchor )'[^']*'|(invalid utf8 bytes).*")
-	dataField   = regexp.MustCompile(`^(.*?)\b(?:data|stringData|value)"?:(.*)`)
+	quotedInput = regexp.MustCompile(`(?s)(patch: )".*|(map\[[\w {}]+\]interface \{\})\{.*|(invalid utf8 bytes).*` +
+		"|(with config: )`\n.*?\n`|(!!\\w+ )`[^`]*`|(unknown anchor )'[^']*'")
+	dataField = regexp.MustCompile(`^(.*?)\b(?:data|stringData|value)"?:(.*)`)
 )
 
 func (s *secrets) redact(message string) string {
-	message = quotedInput.ReplaceAllString(message, "${1}${2}${3}${4}${5}"+hidden)
+	message = quotedInput.ReplaceAllString(message, "${1}${2}${3}${4}${5}${6}"+hidden)
 	var values []string
 	for _, input := range s.generatorInputs {
 		for line := range strings.Lines(input) {

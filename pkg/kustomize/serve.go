@@ -71,13 +71,12 @@ func requestsFromParent() <-chan Request {
 // exitIfOutOfMemory acts before the kernel does, which could pick the parent.
 func exitIfOutOfMemory(building context.Context) {
 	samples := []metrics.Sample{{Name: "/memory/classes/total:bytes"}, {Name: "/memory/classes/heap/released:bytes"}}
-	ticker := time.NewTicker(20 * time.Millisecond)
-	defer ticker.Stop()
+	ticks := time.Tick(20 * time.Millisecond)
 	for {
 		select {
 		case <-building.Done():
 			return
-		case <-ticker.C:
+		case <-ticks:
 			if metrics.Read(samples); samples[0].Value.Uint64()-samples[1].Value.Uint64() > maxMemoryBytes {
 				os.Exit(exitOutOfMemory)
 			}

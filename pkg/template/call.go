@@ -122,7 +122,7 @@ func callSafely(impl reflect.Value, in arguments) (result any, err error) {
 		return nil, nil
 	}
 	if len(out) == 2 {
-		err, _ = out[1].Interface().(error)
+		err, _ = reflect.TypeAssert[error](out[1])
 	}
 	return out[0].Interface(), err
 }

@@ -1,0 +1,48 @@
+package sandbox
+
+import (
+	"fmt"
+	"net/netip"
+	"syscall"
+
+	"golang.org/x/sys/unix"
+)
+
+const loopback = "127.0.0.1"
+
+// reservePort picks a free port and holds it until the sandbox stops, with a
+// socket that is bound but never listens. A server that sets SO_REUSEPORT can
+// listen there, and the kernel hands the port to nobody else meanwhile.
+func (s *Sandbox) reservePort() (int, error) {
+	syscall.ForkLock.RLock()
+	socket, err := unix.Socket(unix.AF_INET, unix.SOCK_STREAM, 0)
+	if err == nil {
+		unix.CloseOnExec(socket)
+	}
+	syscall.ForkLock.RUnlock()
+	if err != nil {
+		return 0, fmt.Errorf("reserving a port: %w", err)
+	}
+	s.onStop(func() { _ = unix.Close(socket) })
+
+	port, err := bindShared(socket)
+	if err != nil {
+		return 0, fmt.Errorf("reserving a port: %w", err)
+	}
+	return port, nil
+}
+
+func bindShared(socket int) (int, error) {
+	if err := unix.Bind(socket, &unix.SockaddrInet4{Addr: netip.MustParseAddr(loopback).As4()}); err != nil {
+		return 0, err
+	}
+	// Set before binding, this would let the kernel pick a port that is already shared.
+	if err := unix.SetsockoptInt(socket, unix.SOL_SOCKET, unix.SO_REUSEPORT, 1); err != nil {
+		return 0, err
+	}
+	address, err := unix.Getsockname(socket)
+	if err != nil {
+		return 0, err
+	}
+	return address.(*unix.SockaddrInet4).Port, nil
+}

@@ -1,0 +1,112 @@
+// Package sandbox runs real Kubernetes control planes on loopback, and
+// Capstan's own programs against them, for the tests, the benchmarks and the demo.
+//
+// A Sandbox is one etcd and one temporary directory. Any number of clusters
+// share it, and a Fleet joins some of them as hub and spokes. There are no
+// nodes and no containers run: workloads are only marked ready (see Outcome).
+package sandbox
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"sync"
+)
+
+// Sandbox owns every process and file of its clusters.
+type Sandbox struct {
+	// Dir holds a directory for each cluster, with its kubeconfig and logs.
+	Dir string
+
+	etcdURL string
+
+	mu    sync.Mutex
+	stops []func()
+}
+
+// Start makes an empty sandbox. The context bounds only the start.
+func Start(ctx context.Context) (*Sandbox, error) {
+	dir, err := os.MkdirTemp("", "capstan-")
+	if err != nil {
+		return nil, err
+	}
+	s := &Sandbox{Dir: dir}
+	if err := s.startEtcd(ctx); err != nil {
+		return nil, errors.Join(err, s.Close())
+	}
+	return s, nil
+}
+
+// Stop ends everything that the sandbox started, latest first, and keeps its files.
+func (s *Sandbox) Stop() {
+	s.mu.Lock()
+	stops := s.stops
+	s.stops = nil
+	s.mu.Unlock()
+	for _, stop := range slices.Backward(stops) {
+		stop()
+	}
+}
+
+// Close stops the sandbox and removes its files.
+func (s *Sandbox) Close() error {
+	s.Stop()
+	return os.RemoveAll(s.Dir)
+}
+
+func (s *Sandbox) onStop(stop func()) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.stops = append(s.stops, stop)
+}
+
+// launch starts one of the built programs, at home in dir, until the sandbox stops.
+func (s *Sandbox) launch(dir string, log Log, program string, args ...string) (*Process, error) {
+	path, err := programPath(program)
+	if err != nil {
+		return nil, err
+	}
+	process := &Process{Log: log, path: path, args: args, home: dir}
+	if err := process.Start(); err != nil {
+		return nil, err
+	}
+	s.onStop(process.Kill)
+	return process, nil
+}
+
+func (s *Sandbox) startEtcd(ctx context.Context) error {
+	clientPort, err := s.reservePort()
+	if err != nil {
+		return err
+	}
+	peerPort, err := s.reservePort()
+	if err != nil {
+		return err
+	}
+	s.etcdURL = fmt.Sprintf("http://%s:%d", loopback, clientPort)
+	peerURL := fmt.Sprintf("http://%s:%d", loopback, peerPort)
+
+	etcd, err := s.launch(s.Dir, logIn(s.Dir, "etcd"), "controlplane", "etcd",
+		"--data-dir="+filepath.Join(s.Dir, "etcd"),
+		"--listen-client-urls="+s.etcdURL,
+		"--advertise-client-urls="+s.etcdURL,
+		"--listen-peer-urls="+peerURL,
+		"--initial-advertise-peer-urls="+peerURL,
+		"--initial-cluster=default="+peerURL,
+		"--socket-reuse-port",
+		"--unsafe-no-fsync",
+		// A lone member still sits out one election timeout.
+		"--heartbeat-interval=20",
+		"--election-timeout=100",
+		"--log-level=warn",
+	)
+	if err != nil {
+		return err
+	}
+	return await(ctx, "etcd to serve", func(ctx context.Context) error {
+		return probe(ctx, s.etcdURL+"/readyz")
+	}, etcd)
+}

@@ -1,0 +1,2 @@
+domain: ""
+replicas: 1

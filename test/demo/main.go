@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"strings"
 	"syscall"
 	"time"
 
@@ -97,9 +98,9 @@ func stayUp(ctx context.Context, fleet *sandbox.Fleet) error {
 // lastWords saves the end of each log from the clean-up.
 func lastWords(fleet *sandbox.Fleet) error {
 	const lines = 10
-	tails := fleet.Hub.Program.Log.Tail(lines)
+	tails := []string{fleet.Hub.Program.Log.Tail(lines)}
 	for _, spoke := range fleet.Spokes {
-		tails += "\n" + spoke.Program.Log.Tail(lines)
+		tails = append(tails, spoke.Program.Log.Tail(lines))
 	}
-	return errors.New(tails)
+	return errors.New(strings.Join(tails, "\n"))
 }

@@ -26,11 +26,9 @@ var _ = Describe("A broken API group is not our problem", Serial, func() {
 		GinkgoHelper()
 		Expect(gadgets(in).TakeDown(ctx)).To(Succeed())
 	}
-	listMissingGroup := func(in *cluster) {
+	listGroupThatIsNotFound := func(in *cluster) {
 		GinkgoHelper()
-		group := "missing." + id + ".example.com"
-		Expect(in.ListMissingGroup(ctx, group)).To(Succeed())
-		DeferCleanup(func() error { return in.UnlistGroup(ctx, group) })
+		Expect(gadgets(in).AnswerNotFound(ctx)).To(Succeed())
 	}
 
 	DescribeTable("starts, installs, upgrades, prunes, repairs and withdraws in all three features when spoke and hub have",
@@ -59,7 +57,7 @@ var _ = Describe("A broken API group is not our problem", Serial, func() {
 			Expect(alpha.revisions()).To(BeEmpty())
 		},
 		Entry("an aggregated API that is down", takeAggregatedAPIDown),
-		Entry("a listed group that answers 404", listMissingGroup),
+		Entry("a listed group that answers 404", listGroupThatIsNotFound),
 	)
 
 	It("fails an object of the broken group alone, naming the group, and recovers with it", func() {

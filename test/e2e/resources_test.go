@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"crypto/rand"
+	"crypto/sha256"
 	"fmt"
 	"strings"
 
@@ -107,7 +108,7 @@ var _ = Describe("The Resources feature", func() {
 
 		provisioned("web", policyRefs(sources...))
 		for name, value := range want {
-			Expect(alpha.configMap(name).value() == value).To(BeTrue(), "%s should arrive unchanged", name)
+			Expect(sha256.Sum256([]byte(alpha.configMap(name).value()))).To(Equal(sha256.Sum256([]byte(value))), name)
 		}
 	})
 })

@@ -2,6 +2,7 @@ package repository
 
 import (
 	"bytes"
+	"context"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -68,7 +69,7 @@ func (o *OCI) pushBlob(chart Chart, mediaType types.MediaType, content []byte) o
 
 // push calls the registry directly, so that it works during an outage and is not counted.
 func (o *OCI) push(method, target string, mediaType types.MediaType, content []byte) {
-	request := httptest.NewRequest(method, target, bytes.NewReader(content))
+	request := httptest.NewRequestWithContext(context.Background(), method, target, bytes.NewReader(content))
 	request.Header.Set("Content-Type", string(mediaType))
 	response := httptest.NewRecorder()
 	o.content.ServeHTTP(response, request)

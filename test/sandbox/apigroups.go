@@ -55,21 +55,16 @@ spec:
   service: {namespace: default, name: %[2]s, port: %[4]s}
 `
 
-const localAPIService = `
-apiVersion: apiregistration.k8s.io/v1
-kind: APIService
-metadata: {name: v1.%[1]s}
-spec: {group: %[1]s, version: v1, groupPriorityMinimum: 100, versionPriority: 100}
-`
-
 // AggregatedAPI is an API group, with the cluster-scoped kind Gadget at v1,
 // that a cluster serves through a backend which can go down and come back.
 type AggregatedAPI struct {
 	group   string
 	cluster *Cluster
 	backend *httptest.Server
-	down    atomic.Bool
-	changes int
+	storage http.Handler
+
+	down, notFound atomic.Bool
+	rechecks       int
 }
 
 // StartAggregatedAPI adds a working group to the cluster. Its backend keeps
@@ -83,17 +78,8 @@ func (c *Cluster) StartAggregatedAPI(ctx context.Context, group string, storage 
 	if err != nil {
 		return nil, err
 	}
-	a := &AggregatedAPI{group: group, cluster: c}
-	a.backend = httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		switch {
-		case a.down.Load():
-			panic(http.ErrAbortHandler)
-		case strings.HasPrefix(path.Clean(r.URL.Path)+"/", "/apis/"+group+"/"):
-			proxy.ServeHTTP(w, r)
-		default:
-			http.NotFound(w, r)
-		}
-	}))
+	a := &AggregatedAPI{group: group, cluster: c, storage: proxy}
+	a.backend = httptest.NewUnstartedServer(http.HandlerFunc(a.serve))
 	a.backend.Config.ErrorLog = proxy.ErrorLog
 	a.backend.StartTLS()
 
@@ -111,6 +97,20 @@ func (c *Cluster) StartAggregatedAPI(ctx context.Context, group string, storage 
 	return a, nil
 }
 
+func (a *AggregatedAPI) serve(w http.ResponseWriter, r *http.Request) {
+	inGroup := strings.HasPrefix(path.Clean(r.URL.Path)+"/", "/apis/"+a.group+"/")
+	// A backend that fails this check has all its answers replaced with 503.
+	availabilityCheck := r.Header.Get("X-Remote-User") == "system:kube-aggregator" && r.Header.Get("Accept") == ""
+	switch {
+	case a.down.Load():
+		panic(http.ErrAbortHandler)
+	case !inGroup, a.notFound.Load() && !availabilityCheck:
+		http.NotFound(w, r)
+	default:
+		a.storage.ServeHTTP(w, r)
+	}
+}
+
 // TakeDown cuts the backend off, and returns once discovery reports the group as failed.
 func (a *AggregatedAPI) TakeDown(ctx context.Context) error {
 	a.down.Store(true)
@@ -118,48 +118,44 @@ func (a *AggregatedAPI) TakeDown(ctx context.Context) error {
 	return a.awaitState(ctx, groupBroken)
 }
 
-// BringUp ends an outage, and returns once the group is served again.
+// AnswerNotFound leaves the group listed and available, but has it answer 404
+// to every client. It returns once discovery reports the group as failed.
+func (a *AggregatedAPI) AnswerNotFound(ctx context.Context) error {
+	a.notFound.Store(true)
+	return a.awaitState(ctx, groupBroken)
+}
+
+// BringUp ends either fault, and returns once the group is served again.
 func (a *AggregatedAPI) BringUp(ctx context.Context) error {
 	a.down.Store(false)
+	a.notFound.Store(false)
 	return a.awaitState(ctx, groupServed)
 }
 
 // Close takes the group out of the cluster and stops its backend.
 func (a *AggregatedAPI) Close(ctx context.Context) error {
-	err := a.cluster.UnlistGroup(ctx, a.group)
-	a.down.Store(true)
-	a.backend.CloseClientConnections()
-	a.backend.Close()
-	return err
+	defer func() {
+		a.down.Store(true)
+		a.backend.CloseClientConnections()
+		a.backend.Close()
+	}()
+	if _, err := a.cluster.Kubectl(ctx, "delete", "apiservice", "v1."+a.group); err != nil {
+		return err
+	}
+	return await(ctx, a.group+" to be unlisted", func(context.Context) error { return a.cluster.checkGroup(a.group, groupUnlisted) })
 }
 
 func (a *AggregatedAPI) awaitState(ctx context.Context, want groupState) error {
 	return await(ctx, fmt.Sprintf("%s to be %s", a.group, want), func(ctx context.Context) error {
 		// Left alone, the API server looks at a backend only every half minute.
-		a.changes++
+		a.rechecks++
 		_, err := a.cluster.Kubectl(ctx, "annotate", "--overwrite", "apiservice", "v1."+a.group,
-			fmt.Sprint("sandbox.capstan.dev/recheck=", a.changes))
+			fmt.Sprint("sandbox.capstan.dev/recheck=", a.rechecks))
 		if err != nil {
 			return err
 		}
 		return a.cluster.checkGroup(a.group, want)
 	})
-}
-
-// ListMissingGroup makes discovery list a group whose only version answers 404.
-func (c *Cluster) ListMissingGroup(ctx context.Context, group string) error {
-	if err := c.KubectlApply(ctx, fmt.Sprintf(localAPIService, group)); err != nil {
-		return err
-	}
-	return await(ctx, group+" to be listed", func(context.Context) error { return c.checkGroup(group, groupBroken) })
-}
-
-// UnlistGroup undoes ListMissingGroup.
-func (c *Cluster) UnlistGroup(ctx context.Context, group string) error {
-	if _, err := c.Kubectl(ctx, "delete", "apiservice", "v1."+group); err != nil {
-		return err
-	}
-	return await(ctx, group+" to be unlisted", func(context.Context) error { return c.checkGroup(group, groupUnlisted) })
 }
 
 type groupState string
@@ -189,24 +185,17 @@ func (c *Cluster) checkGroup(group string, want groupState) error {
 }
 
 func discoverGroup(api *discovery.DiscoveryClient, version schema.GroupVersion) (groupState, error) {
-	listed, served, err := api.ServerGroupsAndResources()
+	_, served, err := api.ServerGroupsAndResources()
 	if err != nil && !discovery.IsGroupDiscoveryFailedError(err) {
 		return "", err
 	}
-	failed, _ := discovery.GroupDiscoveryFailedErrorGroups(err)
-	switch {
-	case failed[version] != nil:
+	if failed, _ := discovery.GroupDiscoveryFailedErrorGroups(err); failed[version] != nil {
 		return groupBroken, nil
-	case slices.ContainsFunc(served, func(list *metav1.APIResourceList) bool {
-		return list.GroupVersion == version.String() && len(list.APIResources) > 0
-	}):
-		return groupServed, nil
-	case slices.ContainsFunc(listed, func(group *metav1.APIGroup) bool { return group.Name == version.Group }):
-		// This is how aggregated discovery shows a version that answers 404.
-		return groupBroken, nil
-	default:
-		return groupUnlisted, nil
 	}
+	if slices.ContainsFunc(served, func(list *metav1.APIResourceList) bool { return list.GroupVersion == version.String() }) {
+		return groupServed, nil
+	}
+	return groupUnlisted, nil
 }
 
 func proxyTo(config *rest.Config) (*httputil.ReverseProxy, error) {

@@ -102,7 +102,7 @@ func writeClusterFiles(dir, name string, port int) error {
 		}
 	}
 	return writeKubeconfig(filepath.Join(dir, kubeconfigFile), name, &rest.Config{
-		Host:            fmt.Sprintf("https://%s:%d", loopback, port),
+		Host:            loopbackURL("https", port),
 		BearerToken:     token,
 		TLSClientConfig: rest.TLSClientConfig{CAData: certificates},
 	})

@@ -2,13 +2,19 @@ package sandbox
 
 import (
 	"fmt"
+	"net"
 	"net/netip"
+	"strconv"
 	"syscall"
 
 	"golang.org/x/sys/unix"
 )
 
 const loopback = "127.0.0.1"
+
+func loopbackURL(scheme string, port int) string {
+	return scheme + "://" + net.JoinHostPort(loopback, strconv.Itoa(port))
+}
 
 // reservePort picks a free port and holds it until the sandbox stops, with a
 // socket that is bound but never listens. A server that sets SO_REUSEPORT can

@@ -48,7 +48,7 @@ func (p *Process) Start() error {
 	}
 	defer func() { _ = output.Close() }()
 
-	command := exec.Command(p.path, p.args...)
+	command := exec.Command(p.path, p.args...) //nolint:noctx // Kill and Stop end it, not a context.
 	command.Dir, command.Env = p.home, environment(p.home)
 	command.Stdout, command.Stderr = output, output
 	exited, err := startChild(command)

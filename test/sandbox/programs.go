@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 )
 
@@ -74,7 +75,7 @@ func (c *Cluster) run(ctx context.Context, input, program string, args ...string
 		return "", err
 	}
 	var stdout, stderr bytes.Buffer
-	command := exec.CommandContext(ctx, path, append(args[:len(args):len(args)], "--kubeconfig", c.Kubeconfig)...)
+	command := exec.CommandContext(ctx, path, append(slices.Clip(args), "--kubeconfig", c.Kubeconfig)...)
 	command.Env = environment(c.dir)
 	command.Stdin, command.Stdout, command.Stderr = strings.NewReader(input), &stdout, &stderr
 

@@ -9,7 +9,6 @@ package sandbox
 import (
 	"context"
 	"errors"
-	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -86,8 +85,8 @@ func (s *Sandbox) startEtcd(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	s.etcdURL = fmt.Sprintf("http://%s:%d", loopback, clientPort)
-	peerURL := fmt.Sprintf("http://%s:%d", loopback, peerPort)
+	s.etcdURL = loopbackURL("http", clientPort)
+	peerURL := loopbackURL("http", peerPort)
 
 	etcd, err := s.launch(s.Dir, logIn(s.Dir, "etcd"), "controlplane", "etcd",
 		"--data-dir="+filepath.Join(s.Dir, "etcd"),

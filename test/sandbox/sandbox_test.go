@@ -111,8 +111,10 @@ var _ = Describe("A broken API group", func() {
 	})
 
 	It("can be a listed group that answers 404", func(ctx SpecContext) {
-		Expect(full.ListMissingGroup(ctx, "missing.example.com")).To(Succeed())
-		DeferCleanup(full.UnlistGroup, "missing.example.com")
+		api, err := full.StartAggregatedAPI(ctx, "missing.example.com", bare)
+		Expect(err).NotTo(HaveOccurred())
+		DeferCleanup(api.Close)
+		Expect(api.AnswerNotFound(ctx)).To(Succeed())
 
 		Expect(full.Kubectl(ctx, "get", "--raw", "/apis")).To(ContainSubstring("missing.example.com/v1"))
 		Expect(full.Kubectl(ctx, "get", "--raw", "/apis/missing.example.com/v1")).Error().To(MatchError(ContainSubstring("NotFound")))

@@ -22,6 +22,9 @@ var (
 	ErrCorrupt = errors.New("content is corrupt")
 )
 
+// IsLost reports whether an error is ErrMissing or ErrCorrupt, and so will not pass by itself.
+func IsLost(err error) bool { return errors.Is(err, ErrMissing) || errors.Is(err, ErrCorrupt) }
+
 // Ref names content and says where it is. Small content is carried in the Ref.
 type Ref struct {
 	Digest string `json:"digest"`

@@ -2,7 +2,6 @@ package content
 
 import (
 	"context"
-	"errors"
 	"sync"
 	"time"
 
@@ -71,7 +70,7 @@ func (d *Depot) Has(ctx context.Context, namespace string, ref Ref) (bool, error
 		_, err := store.Get(ctx, ref)
 		return err
 	})
-	if errors.Is(err, ErrMissing) || errors.Is(err, ErrCorrupt) {
+	if IsLost(err) {
 		return false, nil
 	}
 	return err == nil, err

@@ -49,7 +49,9 @@ func newContentCache(mailbox Mailbox, local content.Store) *contentCache {
 	return &contentCache{mailbox: mailbox, local: local, fetches: map[string]*fetch{}}
 }
 
-func copyName(ref content.Ref) string { return "capstan-content-" + ref.Digest[:min(32, len(ref.Digest))] }
+func copyName(ref content.Ref) string {
+	return "capstan-content-" + ref.Digest[:min(32, len(ref.Digest))]
+}
 
 func (c *contentCache) get(ctx context.Context, ref content.Ref) ([]byte, error) {
 	if ref.IsInline() {

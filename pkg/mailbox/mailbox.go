@@ -18,6 +18,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	capstanv1 "capstan.dev/capstan/api/capstan/v1alpha1"
+	"capstan.dev/capstan/pkg/content"
 	"capstan.dev/capstan/pkg/fleet"
 )
 
@@ -36,7 +37,8 @@ const (
 	// LeaseName names the Lease that the agent renews.
 	LeaseName = "heartbeat"
 
-	agentAccount = "agent"
+	// AgentAccount names the ServiceAccount of the agent identity.
+	AgentAccount = "agent"
 
 	agentRole   = "capstan-mailbox-agent"
 	joinRole    = "capstan-mailbox-join"
@@ -48,6 +50,14 @@ const (
 func Name(cluster metav1.Object) string {
 	stem := strings.ReplaceAll("capstan-"+cluster.GetNamespace()+"-"+cluster.GetName(), ".", "-")
 	return fleet.Unique(stem, 63, cluster.GetNamespace(), cluster.GetName(), string(cluster.GetUID()))
+}
+
+// NamespaceOf returns the namespace of content that a mailbox's Plan names.
+func NamespaceOf(ref content.Ref, mailbox string) string {
+	if ref.Shared {
+		return ContentNamespace
+	}
+	return mailbox
 }
 
 // Ensure creates whatever part of a mailbox is missing.
@@ -79,7 +89,7 @@ func Delete(ctx context.Context, c client.Client, name string) error {
 
 // objects lists a mailbox's parts, its namespace first.
 func objects(mailbox string) []client.Object {
-	agent := &corev1.ServiceAccount{ObjectMeta: meta(mailbox, mailbox, agentAccount)}
+	agent := &corev1.ServiceAccount{ObjectMeta: meta(mailbox, mailbox, AgentAccount)}
 	join := joinAccount(mailbox)
 	return []client.Object{
 		&corev1.Namespace{ObjectMeta: meta(mailbox, "", mailbox)},

@@ -1,0 +1,60 @@
+// Command capstan-hub runs the hub's controllers.
+package main
+
+import (
+	"errors"
+	"flag"
+	"time"
+
+	"sigs.k8s.io/controller-runtime/pkg/log"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
+	"sigs.k8s.io/controller-runtime/pkg/manager/signals"
+
+	"capstan.dev/capstan/cmd/internal/daemon"
+	"capstan.dev/capstan/controllers/hub"
+	"capstan.dev/capstan/pkg/fleet"
+	"capstan.dev/capstan/pkg/kustomize"
+	"capstan.dev/capstan/pkg/mailbox"
+	"capstan.dev/capstan/pkg/version"
+)
+
+func main() {
+	kustomize.ServeIfWorker()
+	daemon.Exit(run())
+}
+
+func run() error {
+	var options hub.Options
+	leaderElect := flag.Bool("leader-elect", true, "Let only one replica work at a time.")
+	flag.DurationVar(&options.SilenceTimeout, "silence-timeout", 90*time.Second,
+		"How long after its last heartbeat a cluster stops being ready. Agents beat at a third of this.")
+	flag.DurationVar(&options.ContentGrace, "content-grace", 10*time.Minute,
+		"How long content and revisions are kept, at least, once nothing uses them.")
+	flags := daemon.Parse()
+	if options.SilenceTimeout < time.Second || options.ContentGrace < time.Second {
+		return errors.New("--silence-timeout and --content-grace must be at least 1s")
+	}
+
+	cacheOptions, err := hub.CacheOptions()
+	if err != nil {
+		return err
+	}
+	mgr, err := flags.NewManager(manager.Options{
+		Scheme: fleet.NewScheme(), Cache: cacheOptions,
+		LeaderElection: *leaderElect, LeaderElectionNamespace: mailbox.SystemNamespace, LeaderElectionID: "capstan-hub",
+		// A hub that is killed has a successor at work within 20 s.
+		LeaderElectionReleaseOnCancel: true, LeaseDuration: new(12 * time.Second), RenewDeadline: new(9 * time.Second), RetryPeriod: new(2 * time.Second),
+	})
+	if err != nil {
+		return err
+	}
+
+	options.Kustomize = kustomize.NewBuilder()
+	defer options.Kustomize.Close()
+	ctx := signals.SetupSignalHandler()
+	if err := hub.Setup(ctx, mgr, options); err != nil {
+		return err
+	}
+	log.Log.Info("Starting", "version", version.String())
+	return mgr.Start(ctx)
+}

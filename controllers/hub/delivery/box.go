@@ -1,0 +1,212 @@
+package delivery
+
+import (
+	"context"
+	"reflect"
+	"slices"
+	"sync"
+
+	"golang.org/x/time/rate"
+	"k8s.io/apimachinery/pkg/util/rand"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	capstanv1 "capstan.dev/capstan/api/capstan/v1alpha1"
+	configv1 "capstan.dev/capstan/api/config/v1beta1"
+	"capstan.dev/capstan/pkg/content"
+	"capstan.dev/capstan/pkg/mailbox"
+	"capstan.dev/capstan/pkg/plan"
+)
+
+// inlineLimit is the size up to which private content rides in the Plan. So
+// packed, it costs the hub no object and the agent no request.
+const inlineLimit = 16 << 10
+
+// Render is the outcome of rendering one revision for one cluster.
+type Render struct {
+	Revision string
+
+	// Features holds those that rendered completely.
+	Features map[configv1.FeatureID]*plan.Feature
+
+	// Failed and Pending say why the others did not.
+	Failed, Pending bool
+	Reserved        []plan.ReleaseName
+}
+
+// Box is the hub's side of one cluster's mailbox. All that it holds can be rebuilt from the API server.
+type Box struct {
+	name  string
+	depot *content.Depot
+	wake  func()
+
+	// announced belongs to the cluster's reconcile.
+	announced map[client.ObjectKey]Progress
+
+	// writing guards document and pace, and is held while the Plan is read or written.
+	writing  sync.Mutex
+	document *content.Document[plan.Plan]
+	pace     *rate.Limiter
+
+	mu        sync.Mutex
+	published *plan.Plan
+	// doubted is set when the stored Plan may not be the published one.
+	doubted bool
+	// unwritten is set while no Plan is stored.
+	unwritten bool
+	writeErr  error
+	renders   map[plan.Profile]*Render
+
+	report        *plan.Report
+	reportVersion string
+}
+
+// load reads the Plan, unless it is known.
+func (b *Box) load(ctx context.Context) error {
+	if b.isLoaded() {
+		return nil
+	}
+	b.writing.Lock()
+	defer b.writing.Unlock()
+	if b.isLoaded() {
+		return nil
+	}
+	stored, err := b.document.Load(ctx)
+	if err != nil && !content.IsLost(err) {
+		return err
+	}
+
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	switch {
+	case stored != nil:
+		b.published, b.unwritten = stored, false
+	case b.published != nil:
+		// It was deleted or damaged under us, and is written again as it was.
+		b.unwritten = true
+	default:
+		b.published, b.unwritten = &plan.Plan{Epoch: rand.String(12)}, true
+	}
+	b.doubted = false
+	return nil
+}
+
+func (b *Box) isLoaded() bool {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return b.published != nil && !b.doubted
+}
+
+func (b *Box) doubt() {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.doubted = true
+}
+
+// read takes in a Report. One that cannot be read says nothing here, and the cluster's status says why.
+func (b *Box) read(object *capstanv1.Report) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if b.report != nil && b.reportVersion == object.ResourceVersion {
+		return
+	}
+	report, err := plan.DecodeReport(object.Spec)
+	if err != nil {
+		report = &plan.Report{}
+	}
+	b.report, b.reportVersion = report, object.ResourceVersion
+}
+
+// Stage offers a render for the next Plan, or takes it back if it is nil.
+func (b *Box) Stage(profile plan.Profile, render *Render) {
+	b.mu.Lock()
+	changed := !reflect.DeepEqual(b.renders[profile], render)
+	if b.renders[profile] = render; render == nil {
+		delete(b.renders, profile)
+	}
+	b.mu.Unlock()
+	if changed {
+		b.wake()
+	}
+}
+
+// Latest returns the newest complete render of a feature, whether or not it is published yet, or nil.
+func (b *Box) Latest(profile plan.Profile, id configv1.FeatureID) *plan.Feature {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if render := b.renders[profile]; render != nil && render.Features[id] != nil {
+		return render.Features[id]
+	}
+	return b.published.Entry(profile).Feature(id)
+}
+
+// Progress is how far one profile has got on a cluster.
+type Progress struct {
+	Entry      *plan.Entry
+	Withdrawal *plan.Withdrawal
+	Withdrawn  bool
+
+	// Reported holds the agent's word on each feature. Its hash is cleared if it
+	// was said before the published feature arrived, and so can match only by coincidence.
+	Reported map[configv1.FeatureID]plan.FeatureReport
+
+	// WriteErr says why the Plan could not be written.
+	WriteErr string
+}
+
+// Progress returns how far a profile has got.
+func (b *Box) Progress(profile plan.Profile) Progress {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	progress := Progress{
+		Entry: b.published.Entry(profile), Withdrawal: b.published.Withdrawal(profile),
+		Reported: map[configv1.FeatureID]plan.FeatureReport{},
+	}
+	if b.writeErr != nil {
+		progress.WriteErr = b.writeErr.Error()
+	}
+	if progress.Withdrawal != nil {
+		progress.Withdrawn = slices.Contains(b.report.Withdrawn, progress.Withdrawal.ID)
+	}
+	for _, id := range plan.FeatureIDs {
+		if said := b.report.Feature(profile, id); said != nil {
+			reported := *said
+			if feature := progress.Entry.Feature(id); feature != nil && (b.report.Epoch != b.published.Epoch || b.report.Sequence < feature.Since) {
+				reported.Hash = ""
+			}
+			progress.Reported[id] = reported
+		}
+	}
+	return progress
+}
+
+// Refs lists the stored content that the Plan names, or is about to.
+func (b *Box) Refs() (refs []content.Ref) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	for _, entry := range b.published.Entries {
+		for _, feature := range entry.Features {
+			refs = append(refs, feature.Refs()...)
+		}
+	}
+	for _, render := range b.renders {
+		for _, feature := range render.Features {
+			refs = append(refs, feature.Refs()...)
+		}
+	}
+	return refs
+}
+
+// Put implements render.Storage.
+func (b *Box) Put(ctx context.Context, data []byte, private bool) (content.Ref, error) {
+	if private && len(data) <= inlineLimit {
+		return content.Inline(data), nil
+	}
+	ref, err := b.depot.Put(ctx, mailbox.NamespaceOf(content.Ref{Shared: !private}, b.name), data)
+	ref.Shared = !private
+	return ref, err
+}
+
+// Has implements render.Storage.
+func (b *Box) Has(ctx context.Context, ref content.Ref) (bool, error) {
+	return b.depot.Has(ctx, mailbox.NamespaceOf(ref, b.name), ref)
+}

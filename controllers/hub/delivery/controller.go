@@ -1,0 +1,180 @@
+package delivery
+
+import (
+	"context"
+	"maps"
+	"reflect"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/util/resourceversion"
+	"sigs.k8s.io/controller-runtime/pkg/builder"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/event"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
+	"sigs.k8s.io/controller-runtime/pkg/predicate"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+
+	capstanv1 "capstan.dev/capstan/api/capstan/v1alpha1"
+	configv1 "capstan.dev/capstan/api/config/v1beta1"
+	libv1 "capstan.dev/capstan/api/lib/v1beta1"
+	"capstan.dev/capstan/controllers/hub/inputs"
+	"capstan.dev/capstan/controllers/hub/reconciling"
+	"capstan.dev/capstan/controllers/hub/revisions"
+	"capstan.dev/capstan/pkg/fleet"
+	"capstan.dev/capstan/pkg/mailbox"
+	"capstan.dev/capstan/pkg/plan"
+	"capstan.dev/capstan/pkg/render"
+)
+
+// +kubebuilder:rbac:groups="",resources=secrets,verbs=get;list;watch;create;update;delete
+
+// Reconciler reconciles the Plan of one cluster at a time.
+type Reconciler struct {
+	Client    client.Client
+	APIReader client.Reader
+	Office    *Office
+	Revisions *revisions.Library
+}
+
+// SetupWithManager adds the controller.
+func (r *Reconciler) SetupWithManager(mgr manager.Manager) error {
+	inMailbox := func(ctx context.Context, part client.Object) []fleet.ClusterID {
+		return reconciling.ClustersOfMailbox(ctx, r.Client, part.GetNamespace())
+	}
+	mentioning := reconciling.Enqueue(func(_ context.Context, profile client.Object) []fleet.ClusterID {
+		return r.Office.mentioning(fleet.ProfileIDOf(profile).InPlan())
+	})
+	specChanged := predicate.Or[client.Object](predicate.GenerationChangedPredicate{}, predicate.AnnotationChangedPredicate{})
+	standingChanged := builder.WithPredicates(predicate.Or(specChanged, predicate.Funcs{UpdateFunc: func(e event.UpdateEvent) bool {
+		before, after := e.ObjectOld.(configv1.AnyProfile), e.ObjectNew.(configv1.AnyProfile)
+		return isStalled(before) != isStalled(after) || before.GetStatus().Revision != after.GetStatus().Revision ||
+			before.GetStatus().ObservedGeneration != after.GetStatus().ObservedGeneration
+	}}))
+	isPlan := predicate.NewPredicateFuncs(func(secret client.Object) bool { return secret.GetName() == mailbox.PlanName })
+	isPlan.DeleteFunc = func(e event.DeleteEvent) bool {
+		for _, id := range inMailbox(context.Background(), e.Object) {
+			if box := r.Office.find(id); box != nil && e.Object.GetName() == mailbox.PlanName {
+				box.doubt()
+				return true
+			}
+		}
+		return false
+	}
+
+	return reconciling.NewController[fleet.ClusterID](mgr, "delivery", 8).
+		WatchesRawSource(&r.Office.staged).
+		Watches(&libv1.SveltosCluster{}, reconciling.Enqueue(func(_ context.Context, cluster client.Object) []fleet.ClusterID {
+			return []fleet.ClusterID{fleet.IDOf(cluster)}
+		})).
+		Watches(&configv1.ClusterSummary{}, reconciling.Enqueue(func(_ context.Context, summary client.Object) []fleet.ClusterID {
+			_, cluster, _ := fleet.PairOf(summary.(*configv1.ClusterSummary))
+			return []fleet.ClusterID{cluster}
+		}), builder.WithPredicates(specChanged)).
+		Watches(&configv1.ClusterProfile{}, mentioning, standingChanged).
+		Watches(&configv1.Profile{}, mentioning, standingChanged).
+		Watches(&capstanv1.Report{}, reconciling.Enqueue(inMailbox)).
+		Watches(inputs.Metadata(render.SecretKind), reconciling.Enqueue(inMailbox), builder.WithPredicates(isPlan)).
+		Complete(reconciling.Quiet(r))
+}
+
+// Reconcile implements reconcile.TypedReconciler.
+func (r *Reconciler) Reconcile(ctx context.Context, id fleet.ClusterID) (reconcile.Result, error) {
+	cluster, err := fleet.GetCluster(ctx, r.Client, id)
+	if err != nil {
+		return reconcile.Result{}, err
+	}
+	if cluster == nil || cluster.Deleting() {
+		r.Office.close(id)
+		return reconcile.Result{}, nil
+	}
+	summaries, err := reconciling.SummariesOfCluster(ctx, r.Client, id)
+	if err != nil {
+		return reconcile.Result{}, err
+	}
+	box, err := r.Office.Open(ctx, cluster)
+	if err != nil {
+		return reconcile.Result{}, err
+	}
+	defer r.announce(box, summaries)
+
+	hasMailbox, err := r.Office.readReport(ctx, box)
+	if err != nil || !hasMailbox || cluster.Frozen {
+		return reconcile.Result{}, err
+	}
+	if err := r.noticeForeignWrite(ctx, box); err != nil {
+		return reconcile.Result{}, err
+	}
+
+	box.mu.Lock()
+	old, report, renders, unwritten := box.published, box.report, maps.Clone(box.renders), box.unwritten
+	box.mu.Unlock()
+	shares, err := r.sharesOf(ctx, cluster, summaries, old, renders)
+	if err != nil {
+		return reconcile.Result{}, err
+	}
+	composed := compose(old, shares, report)
+	if composed == nil && unwritten {
+		composed = old
+	}
+	if composed == nil {
+		box.setWriteErr(nil)
+		return reconcile.Result{}, nil
+	}
+	return box.publish(ctx, composed)
+}
+
+// announce wakes the summaries whose progress is not what they were last woken for.
+func (r *Reconciler) announce(box *Box, summaries []configv1.ClusterSummary) {
+	announced := make(map[client.ObjectKey]Progress, len(summaries))
+	for i := range summaries {
+		profile, _, _ := fleet.PairOf(&summaries[i])
+		key := client.ObjectKeyFromObject(&summaries[i])
+		announced[key] = box.Progress(profile.InPlan())
+		if !reflect.DeepEqual(announced[key], box.announced[key]) {
+			r.Office.Progressed.Wake(key)
+		}
+	}
+	box.announced = announced
+}
+
+// noticeForeignWrite reads the Plan again if the cache has seen a later one than this hub wrote.
+func (r *Reconciler) noticeForeignWrite(ctx context.Context, box *Box) error {
+	stored := inputs.Metadata(render.SecretKind)
+	if err := r.Client.Get(ctx, client.ObjectKey{Namespace: box.name, Name: mailbox.PlanName}, stored); err != nil {
+		return client.IgnoreNotFound(err)
+	}
+	box.writing.Lock()
+	order, err := resourceversion.CompareResourceVersion(stored.ResourceVersion, box.document.Version())
+	box.writing.Unlock()
+	if err != nil || order > 0 {
+		box.doubt()
+	}
+	return box.load(ctx)
+}
+
+func (b *Box) publish(ctx context.Context, composed *plan.Plan) (reconcile.Result, error) {
+	b.writing.Lock()
+	defer b.writing.Unlock()
+	if !b.pace.Allow() {
+		return reconcile.Result{RequeueAfter: time.Duration((1-b.pace.Tokens())*float64(planInterval)) + time.Millisecond}, nil
+	}
+	if err := b.document.Save(ctx, composed); err != nil {
+		// The write may have happened all the same.
+		b.doubt()
+		if !apierrors.IsConflict(err) && !apierrors.IsAlreadyExists(err) {
+			b.setWriteErr(err)
+		}
+		return reconcile.Result{}, err
+	}
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.published, b.unwritten, b.writeErr = composed, false, nil
+	return reconcile.Result{}, nil
+}
+
+func (b *Box) setWriteErr(err error) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.writeErr = err
+}

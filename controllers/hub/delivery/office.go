@@ -1,0 +1,107 @@
+// Package delivery writes each cluster's Plan and reads its Report. It is the Plan's only writer.
+package delivery
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	"golang.org/x/time/rate"
+	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	capstanv1 "capstan.dev/capstan/api/capstan/v1alpha1"
+	"capstan.dev/capstan/controllers/hub/reconciling"
+	"capstan.dev/capstan/pkg/content"
+	"capstan.dev/capstan/pkg/fleet"
+	"capstan.dev/capstan/pkg/mailbox"
+	"capstan.dev/capstan/pkg/plan"
+)
+
+// A lone change is written at once. A stream of them shares one write per planInterval.
+const (
+	planInterval = 200 * time.Millisecond
+	planBurst    = 2
+)
+
+// Office holds the Box of every cluster.
+type Office struct {
+	cache   client.Reader
+	secrets corev1client.SecretsGetter
+	depot   *content.Depot
+
+	// Progressed wakes the summary whose Progress has changed.
+	Progressed reconciling.Trigger[client.ObjectKey]
+	staged     reconciling.Trigger[fleet.ClusterID]
+
+	mu    sync.Mutex
+	boxes map[fleet.ClusterID]*Box
+}
+
+// NewOffice returns an Office.
+func NewOffice(cache client.Reader, secrets corev1client.SecretsGetter, depot *content.Depot) *Office {
+	return &Office{cache: cache, secrets: secrets, depot: depot, boxes: map[fleet.ClusterID]*Box{}}
+}
+
+// Open returns a cluster's Box, with its stored Plan and Report read.
+func (o *Office) Open(ctx context.Context, cluster *fleet.Cluster) (*Box, error) {
+	name, id := mailbox.Name(cluster.Object), cluster.ID
+	o.mu.Lock()
+	box := o.boxes[id]
+	if box == nil || box.name != name {
+		box = &Box{
+			name: name, depot: o.depot, wake: func() { o.staged.Wake(id) },
+			document: content.NewDocument[plan.Plan](o.secrets.Secrets(name), mailbox.PlanName, plan.Format),
+			pace:     rate.NewLimiter(rate.Every(planInterval), planBurst), renders: map[plan.Profile]*Render{},
+		}
+		o.boxes[id] = box
+	}
+	o.mu.Unlock()
+
+	box.mu.Lock()
+	unread := box.report == nil
+	box.mu.Unlock()
+	if unread {
+		if _, err := o.readReport(ctx, box); err != nil {
+			return nil, err
+		}
+	}
+	return box, box.load(ctx)
+}
+
+// readReport reports whether there is a Report, and so a mailbox.
+func (o *Office) readReport(ctx context.Context, box *Box) (bool, error) {
+	report := &capstanv1.Report{}
+	err := o.cache.Get(ctx, client.ObjectKey{Namespace: box.name, Name: mailbox.ReportName}, report, client.UnsafeDisableDeepCopy)
+	if client.IgnoreNotFound(err) != nil {
+		return false, err
+	}
+	box.read(report)
+	return err == nil, nil
+}
+
+func (o *Office) find(id fleet.ClusterID) *Box {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	return o.boxes[id]
+}
+
+func (o *Office) close(id fleet.ClusterID) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	delete(o.boxes, id)
+}
+
+// mentioning lists the clusters whose Plan has an entry or a withdrawal for a profile.
+func (o *Office) mentioning(profile plan.Profile) (ids []fleet.ClusterID) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	for id, box := range o.boxes {
+		box.mu.Lock()
+		if p := box.published; p != nil && (p.Entry(profile) != nil || p.Withdrawal(profile) != nil) {
+			ids = append(ids, id)
+		}
+		box.mu.Unlock()
+	}
+	return ids
+}

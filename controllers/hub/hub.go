@@ -1,0 +1,100 @@
+// Package hub wires the hub's controllers together.
+package hub
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	coordinationv1 "k8s.io/api/coordination/v1"
+	corev1 "k8s.io/api/core/v1"
+	rbacv1 "k8s.io/api/rbac/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/fields"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/client-go/kubernetes"
+	"k8s.io/utils/clock"
+	"sigs.k8s.io/controller-runtime/pkg/cache"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
+
+	capstanv1 "capstan.dev/capstan/api/capstan/v1alpha1"
+	"capstan.dev/capstan/controllers/hub/cluster"
+	"capstan.dev/capstan/controllers/hub/delivery"
+	"capstan.dev/capstan/controllers/hub/garbage"
+	"capstan.dev/capstan/controllers/hub/inputs"
+	"capstan.dev/capstan/controllers/hub/profile"
+	"capstan.dev/capstan/controllers/hub/reconciling"
+	"capstan.dev/capstan/controllers/hub/revisions"
+	"capstan.dev/capstan/controllers/hub/summary"
+	"capstan.dev/capstan/pkg/content"
+	"capstan.dev/capstan/pkg/kustomize"
+	"capstan.dev/capstan/pkg/mailbox"
+	"capstan.dev/capstan/pkg/render"
+)
+
+// Options are the hub's settings and dependencies.
+type Options struct {
+	// SilenceTimeout is how long after its last heartbeat a cluster stops being ready.
+	SilenceTimeout time.Duration
+
+	// ContentGrace is the least time for which unused content is kept.
+	ContentGrace time.Duration
+
+	Kustomize *kustomize.Builder
+}
+
+// CacheOptions keeps the cache to what the controllers need. Of ConfigMaps and Secrets that is their names.
+func CacheOptions() (cache.Options, error) {
+	ofMailboxes, err := labels.Parse(capstanv1.MailboxLabel)
+	stripManagedFields := cache.TransformStripManagedFields()
+	return cache.Options{
+		DefaultTransform: func(object any) (any, error) {
+			// The last-applied annotation holds a Secret's data.
+			if metadata, ok := object.(*metav1.PartialObjectMetadata); ok {
+				metadata.Annotations = nil
+			}
+			return stripManagedFields(object)
+		},
+		ByObject: map[client.Object]cache.ByObject{
+			&corev1.Namespace{}:      {Label: ofMailboxes},
+			&corev1.ServiceAccount{}: {Label: ofMailboxes},
+			&rbacv1.RoleBinding{}:    {Label: ofMailboxes},
+			&coordinationv1.Lease{}:  {Field: fields.OneTermEqualSelector("metadata.name", mailbox.LeaseName)},
+		},
+	}, err
+}
+
+// Setup adds the hub's controllers to a manager whose cache has CacheOptions.
+func Setup(ctx context.Context, mgr manager.Manager, options Options) error {
+	clientset, err := kubernetes.NewForConfigAndClient(mgr.GetConfig(), mgr.GetHTTPClient())
+	if err != nil {
+		return err
+	}
+	core := clientset.CoreV1()
+	key, err := loadKey(ctx, core.Secrets(mailbox.SystemNamespace))
+	if err != nil {
+		return err
+	}
+	if err := reconciling.AddIndexes(ctx, mgr.GetFieldIndexer()); err != nil {
+		return fmt.Errorf("indexing the cache: %w", err)
+	}
+
+	c, apiReader, recorder := mgr.GetClient(), mgr.GetAPIReader(), mgr.GetEventRecorder("capstan.dev/hub")
+	depot := content.NewDepot(core, key.Name, clock.RealClock{})
+	library := revisions.NewLibrary(core, key, clock.RealClock{})
+	live := inputs.NewLive(ctx, core, depot, key)
+	office := delivery.NewOffice(c, core, depot)
+	return errors.Join(
+		live.Watch(ctx, mgr.GetCache(), depot, library.Depot),
+		(&cluster.Reconciler{Client: c, APIReader: apiReader, SilenceTimeout: options.SilenceTimeout}).SetupWithManager(mgr),
+		(&profile.Reconciler{Client: c, APIReader: apiReader, Recorder: recorder, Revisions: library, Inputs: live}).SetupWithManager(mgr),
+		(&summary.Reconciler{
+			Client: c, Recorder: recorder, Office: office, Revisions: library, Inputs: live,
+			Features: render.Features(options.Kustomize), Key: key,
+		}).SetupWithManager(mgr),
+		(&delivery.Reconciler{Client: c, APIReader: apiReader, Office: office, Revisions: library}).SetupWithManager(mgr),
+		mgr.Add(&garbage.Collector{Cache: c, Office: office, Revisions: library, Depot: depot, Interval: options.ContentGrace}),
+	)
+}

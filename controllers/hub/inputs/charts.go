@@ -1,0 +1,142 @@
+package inputs
+
+import (
+	"context"
+	"fmt"
+	"sync"
+	"time"
+
+	"k8s.io/apimachinery/pkg/util/wait"
+
+	"capstan.dev/capstan/pkg/content"
+	"capstan.dev/capstan/pkg/mailbox"
+	"capstan.dev/capstan/pkg/plan"
+	"capstan.dev/capstan/pkg/render"
+	"capstan.dev/capstan/pkg/source"
+)
+
+const (
+	// An answer is kept this long, for all who ask together. After that it lives in their revisions.
+	exactVersionLife = 10 * time.Minute
+	rangeLife        = 10 * time.Second
+
+	maxRetryDelay = 30 * time.Second
+)
+
+// chartFetcher fetches in the background, so that a slow repository holds no worker.
+type chartFetcher struct {
+	lifetime     context.Context //nolint:containedctx // A fetch outlives the reconcile that asked for it.
+	repositories *source.Charts
+	depot        *content.Depot
+	key          content.Key
+	tracker      *tracker
+
+	mu      sync.Mutex
+	fetches map[string]*chartFetch
+}
+
+// chartFetch holds the latest answer to one request. While a failure is retried, it is still the answer.
+type chartFetch struct {
+	chart plan.Chart
+	err   error
+}
+
+// Chart implements render.Inputs.
+func (r *Reader) Chart(ctx context.Context, request source.ChartRequest, known []plan.Chart) (plan.Chart, error) {
+	f := r.live.charts
+	// Agents see this, and it covers a password.
+	id := f.key.Name(content.DigestOf(request))
+	for _, chart := range known {
+		if chart.Request != id {
+			continue
+		}
+		if stored, err := f.depot.Has(ctx, mailbox.ContentNamespace, chart.Archive); stored || err != nil {
+			return chart, err
+		}
+	}
+
+	f.tracker.note(r, chartKey(id))
+	fetch, answer := f.answer(id, request)
+	if answer.err != nil {
+		return plan.Chart{}, answer.err
+	}
+	if stored, err := f.depot.Has(ctx, mailbox.ContentNamespace, answer.chart.Archive); stored || err != nil {
+		return answer.chart, err
+	}
+	f.forget(id, fetch)
+	_, answer = f.answer(id, request)
+	return answer.chart, answer.err
+}
+
+func chartKey(id string) render.SourceKey { return render.SourceKey{Kind: "chart", Name: id} }
+
+func (f *chartFetcher) answer(id string, request source.ChartRequest) (*chartFetch, chartFetch) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	fetch := f.fetches[id]
+	if fetch == nil {
+		fetch = &chartFetch{err: render.ErrPending}
+		f.fetches[id] = fetch
+		go f.pursue(id, request, fetch)
+	}
+	return fetch, *fetch
+}
+
+func (f *chartFetcher) forget(id string, fetch *chartFetch) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if f.fetches[id] == fetch {
+		delete(f.fetches, id)
+	}
+}
+
+// pursue fetches until it succeeds, or nobody wants the chart any more.
+func (f *chartFetcher) pursue(id string, request source.ChartRequest, fetch *chartFetch) {
+	delays := wait.Backoff{Duration: 500 * time.Millisecond, Cap: maxRetryDelay, Factor: 2, Jitter: 0.1, Steps: 32}
+	for {
+		chart, err := f.fetch(id, request)
+		if f.lifetime.Err() != nil {
+			return
+		}
+		f.mu.Lock()
+		changed := err == nil || err.Error() != fetch.err.Error()
+		fetch.chart, fetch.err = chart, err
+		f.mu.Unlock()
+		if changed {
+			f.tracker.changed(chartKey(id))
+		}
+		if err == nil {
+			life := rangeLife
+			if source.IsExactVersion(request.Version) {
+				life = exactVersionLife
+			}
+			time.AfterFunc(life, func() { f.forget(id, fetch) })
+			return
+		}
+
+		select {
+		case <-f.lifetime.Done():
+			return
+		case <-time.After(delays.Step()):
+		}
+		if !f.tracker.isRead(chartKey(id)) {
+			f.forget(id, fetch)
+			// For a reader that came between the check and now, and got the old failure.
+			f.tracker.changed(chartKey(id))
+			return
+		}
+	}
+}
+
+func (f *chartFetcher) fetch(id string, request source.ChartRequest) (plan.Chart, error) {
+	fetched, err := f.repositories.Fetch(f.lifetime, request)
+	if err != nil {
+		return plan.Chart{}, &render.Error{Reason: plan.ReasonFetchFailed, Cause: err}
+	}
+	archive, err := f.depot.Put(f.lifetime, mailbox.ContentNamespace, fetched.Archive)
+	if err != nil {
+		return plan.Chart{}, &render.Error{Reason: plan.ReasonFetchFailed, Cause: fmt.Errorf("chart %s %s: %w", fetched.Name, fetched.Version, err)}
+	}
+	archive.Shared = true
+	return plan.Chart{Request: id, Name: fetched.Name, Version: fetched.Version, Archive: archive}, nil
+}

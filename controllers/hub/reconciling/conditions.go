@@ -1,0 +1,39 @@
+package reconciling
+
+import (
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	configv1 "capstan.dev/capstan/api/config/v1beta1"
+	"capstan.dev/capstan/pkg/plan"
+)
+
+// MaxEventNote is the longest note that the API server accepts in an Event.
+const MaxEventNote = 1024
+
+// NotReady returns a Ready condition that is False.
+func NotReady(reason, message string) metav1.Condition {
+	return metav1.Condition{Status: metav1.ConditionFalse, Reason: reason, Message: message}
+}
+
+// SetConditions sets Ready, and derives from it the conditions that kstatus
+// reads, which are present only while true. So is Drifted, if drift says what has.
+func SetConditions(conditions *[]metav1.Condition, generation int64, ready metav1.Condition, drift string) {
+	ready.Type, ready.ObservedGeneration, ready.Message = configv1.ReadyCondition, generation, plan.Clip(ready.Message, plan.MaxMessage)
+	meta.SetStatusCondition(conditions, ready)
+
+	abnormal := func(conditionType string, holds bool, reason, message string) {
+		if !holds {
+			meta.RemoveStatusCondition(conditions, conditionType)
+			return
+		}
+		meta.SetStatusCondition(conditions, metav1.Condition{
+			Type: conditionType, Status: metav1.ConditionTrue, ObservedGeneration: generation, Reason: reason, Message: message,
+		})
+	}
+	// A failure is retried, or mended by an edit to something other than the spec, so it is not a stall.
+	stalled := ready.Reason == configv1.InvalidSpecReason || ready.Reason == configv1.UnsupportedReason
+	abnormal(configv1.StalledCondition, stalled, ready.Reason, ready.Message)
+	abnormal(configv1.ReconcilingCondition, !stalled && ready.Status != metav1.ConditionTrue, ready.Reason, "see the Ready condition")
+	abnormal(configv1.DriftedCondition, drift != "", "DriftOutstanding", drift)
+}

@@ -1,0 +1,74 @@
+package reconciling
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/log"
+
+	configv1 "capstan.dev/capstan/api/config/v1beta1"
+	libv1 "capstan.dev/capstan/api/lib/v1beta1"
+	"capstan.dev/capstan/pkg/fleet"
+	"capstan.dev/capstan/pkg/mailbox"
+)
+
+const (
+	profileIndex = "profile"
+	clusterIndex = "cluster"
+	mailboxIndex = "mailbox"
+)
+
+// AddIndexes adds the cache indexes behind this file's look-ups.
+func AddIndexes(ctx context.Context, indexer client.FieldIndexer) error {
+	return errors.Join(
+		indexer.IndexField(ctx, &configv1.ClusterSummary{}, profileIndex, func(object client.Object) []string {
+			profile, _, _ := fleet.PairOf(object.(*configv1.ClusterSummary))
+			return []string{profile.String()}
+		}),
+		indexer.IndexField(ctx, &configv1.ClusterSummary{}, clusterIndex, func(object client.Object) []string {
+			_, cluster, _ := fleet.PairOf(object.(*configv1.ClusterSummary))
+			return []string{clusterValue(cluster)}
+		}),
+		indexer.IndexField(ctx, &libv1.SveltosCluster{}, mailboxIndex, func(object client.Object) []string {
+			return []string{mailbox.Name(object)}
+		}),
+	)
+}
+
+func clusterValue(id fleet.ClusterID) string { return fmt.Sprint(id.Type, "/", id) }
+
+// SummariesOfProfile returns a profile's summaries. They share memory with the cache.
+func SummariesOfProfile(ctx context.Context, cache client.Reader, id fleet.ProfileID) ([]configv1.ClusterSummary, error) {
+	return summaries(ctx, cache, client.MatchingFields{profileIndex: id.String()})
+}
+
+// SummariesOfCluster returns a cluster's summaries. They share memory with the cache.
+func SummariesOfCluster(ctx context.Context, cache client.Reader, id fleet.ClusterID) ([]configv1.ClusterSummary, error) {
+	return summaries(ctx, cache, client.MatchingFields{clusterIndex: clusterValue(id)})
+}
+
+func summaries(ctx context.Context, cache client.Reader, fields client.MatchingFields) ([]configv1.ClusterSummary, error) {
+	var list configv1.ClusterSummaryList
+	err := cache.List(ctx, &list, fields, client.UnsafeDisableDeepCopy)
+	return list.Items, err
+}
+
+// ClustersOfMailbox returns the cluster that a mailbox belongs to, if the cache has it.
+func ClustersOfMailbox(ctx context.Context, cache client.Reader, name string) []fleet.ClusterID {
+	clusters, err := fleet.ListClusters(ctx, cache, client.MatchingFields{mailboxIndex: name})
+	LogLookUp(ctx, err)
+	var ids []fleet.ClusterID
+	for _, cluster := range clusters {
+		ids = append(ids, cluster.ID)
+	}
+	return ids
+}
+
+// LogLookUp is for event handlers, which cannot return an error. A cache that has started gives none.
+func LogLookUp(ctx context.Context, err error) {
+	if err != nil && ctx.Err() == nil {
+		log.FromContext(ctx).Error(err, "Could not map an event")
+	}
+}

@@ -1,0 +1,135 @@
+package summary
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	configv1 "capstan.dev/capstan/api/config/v1beta1"
+	"capstan.dev/capstan/controllers/hub/delivery"
+	"capstan.dev/capstan/controllers/hub/inputs"
+	"capstan.dev/capstan/pkg/content"
+	"capstan.dev/capstan/pkg/fleet"
+	"capstan.dev/capstan/pkg/plan"
+	"capstan.dev/capstan/pkg/render"
+)
+
+// rendering is a summary's last render, and what it stays right for.
+type rendering struct {
+	box     *delivery.Box
+	profile plan.Profile
+
+	uid      types.UID
+	revision string
+	reader   *inputs.Reader
+	// clusterVersion is empty if no template read the cluster.
+	clusterVersion string
+	// retry is set if the hub's own trouble cut the render short.
+	retry bool
+
+	outcomes []outcome
+}
+
+// outcome is what became of one feature: it rendered, or err says why not.
+type outcome struct {
+	id configv1.FeatureID
+
+	// used is false if the profile has nothing for this feature.
+	used bool
+	hash string
+	err  error
+}
+
+func (r *rendering) holdsFor(summary *configv1.ClusterSummary, cluster *fleet.Cluster, box *delivery.Box) bool {
+	return r != nil && r.box == box && r.uid == summary.UID && r.revision == summary.Spec.Revision && !r.retry && !r.reader.Stale() &&
+		(r.clusterVersion == "" || r.clusterVersion == cluster.Object.GetResourceVersion())
+}
+
+func (r *Reconciler) setRendering(key client.ObjectKey, next *rendering) {
+	r.mu.Lock()
+	previous := r.renderings[key]
+	if r.renderings[key] = next; next == nil {
+		delete(r.renderings, key)
+	}
+	r.mu.Unlock()
+	if previous != nil {
+		previous.reader.Close()
+		if next == nil {
+			previous.box.Stage(previous.profile, nil)
+		}
+	}
+}
+
+// render renders the summary's revision and stages it, unless nothing that went into the last render has changed.
+// With an error there may still be a result, which says so in its outcomes.
+func (r *Reconciler) render(ctx context.Context, summary *configv1.ClusterSummary, cluster *fleet.Cluster, box *delivery.Box) (*rendering, error) {
+	key := client.ObjectKeyFromObject(summary)
+	r.mu.Lock()
+	last := r.renderings[key]
+	r.mu.Unlock()
+	if last.holdsFor(summary, cluster, box) {
+		return last, nil
+	}
+
+	profile, _, _ := fleet.PairOf(summary)
+	revision, err := r.Revisions.Load(ctx, summary.Spec.Revision)
+	if err == nil && revision.Profile != profile {
+		err = fmt.Errorf("revision %s is another profile's: %w", summary.Spec.Revision, content.ErrMissing)
+	}
+	if err != nil && !content.IsLost(err) {
+		return nil, err
+	}
+	loadErr := err
+
+	result := &rendering{
+		box: box, profile: profile.InPlan(), uid: summary.UID, revision: summary.Spec.Revision,
+		reader: r.Inputs.NewReader(func() { r.Office.Progressed.Wake(key) }),
+	}
+	staged := &delivery.Render{Revision: result.revision, Features: map[configv1.FeatureID]*plan.Feature{}}
+	pass, progress := render.NewPass(revision, cluster, result.reader, box), box.Progress(result.profile)
+	var retryErr error
+	for _, feature := range r.Features {
+		o := outcome{id: feature.ID(), used: feature.Items(&summary.Spec.ClusterProfileSpec) > 0, err: loadErr}
+		var rendered plan.Feature
+		if done := deployedOnce(summary, progress, o.id); done != nil {
+			rendered, o.err = *done, nil
+		} else if loadErr == nil {
+			rendered, o.err = pass.Render(ctx, feature, box.Latest(result.profile, o.id))
+		}
+
+		switch {
+		case o.err == nil:
+			o.hash, staged.Features[o.id] = rendered.Hash, &rendered
+		case errors.Is(o.err, render.ErrPending):
+			staged.Pending = true
+		case render.IsLasting(o.err):
+			staged.Failed = true
+		default:
+			staged.Failed, result.retry, retryErr = true, true, o.err
+		}
+		if o.err != nil && o.id == configv1.FeatureHelm && loadErr == nil {
+			staged.Reserved = pass.Releases()
+		}
+		result.outcomes = append(result.outcomes, o)
+	}
+	if pass.ReadCluster() {
+		result.clusterVersion = cluster.Object.GetResourceVersion()
+	}
+	r.setRendering(key, result)
+	box.Stage(result.profile, staged)
+	return result, retryErr
+}
+
+// deployedOnce returns the feature of a OneTime summary that has had its one deployment.
+// Not even a change to the cluster renders that again.
+func deployedOnce(summary *configv1.ClusterSummary, progress delivery.Progress, id configv1.FeatureID) *plan.Feature {
+	feature, reported := progress.Entry.Feature(id), progress.Reported[id]
+	if feature == nil || feature.Settings.Mode != configv1.SyncModeOneTime || feature.Revision != summary.Spec.Revision ||
+		reported.Hash != feature.Hash || reported.Status != configv1.FeatureProvisioned {
+		return nil
+	}
+	return feature
+}

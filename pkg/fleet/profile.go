@@ -1,0 +1,99 @@
+package fleet
+
+import (
+	"context"
+	"regexp"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/util/validation"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	configv1 "capstan.dev/capstan/api/config/v1beta1"
+	"capstan.dev/capstan/pkg/plan"
+)
+
+// ProfileID names a Profile or, without a namespace, a ClusterProfile.
+type ProfileID struct {
+	Namespace string
+	Name      string
+}
+
+// ProfileIDOf returns a profile's ID.
+func ProfileIDOf(profile client.Object) ProfileID {
+	return ProfileID{Namespace: profile.GetNamespace(), Name: profile.GetName()}
+}
+
+// Kind returns ClusterProfile or Profile.
+func (id ProfileID) Kind() string {
+	if id.Namespace == "" {
+		return configv1.ClusterProfileKind
+	}
+	return configv1.ProfileKind
+}
+
+// InPlan returns the name by which a cluster's Plan knows the profile.
+func (id ProfileID) InPlan() plan.Profile { return plan.Profile{Kind: id.Kind(), Name: id.Name} }
+
+func (id ProfileID) String() string {
+	return id.Kind() + "/" + strings.TrimPrefix(id.Namespace+"/"+id.Name, "/")
+}
+
+// GetProfile returns a profile, or nil if there is none.
+func GetProfile(ctx context.Context, reader client.Reader, id ProfileID, options ...client.GetOption) (configv1.AnyProfile, error) {
+	var profile configv1.AnyProfile = &configv1.Profile{}
+	if id.Namespace == "" {
+		profile = &configv1.ClusterProfile{}
+	}
+	if err := reader.Get(ctx, client.ObjectKey(id), profile, options...); err != nil {
+		return nil, client.IgnoreNotFound(err)
+	}
+	return profile, nil
+}
+
+// ListProfiles returns the profiles that can reach the clusters of a namespace,
+// or all profiles if it is empty. They share memory with the cache.
+func ListProfiles(ctx context.Context, reader client.Reader, namespace string) ([]configv1.AnyProfile, error) {
+	var clusterWide configv1.ClusterProfileList
+	if err := reader.List(ctx, &clusterWide, client.UnsafeDisableDeepCopy); err != nil {
+		return nil, err
+	}
+	var namespaced configv1.ProfileList
+	if err := reader.List(ctx, &namespaced, client.InNamespace(namespace), client.UnsafeDisableDeepCopy); err != nil {
+		return nil, err
+	}
+	var profiles []configv1.AnyProfile
+	for i := range clusterWide.Items {
+		profiles = append(profiles, &clusterWide.Items[i])
+	}
+	for i := range namespaced.Items {
+		profiles = append(profiles, &namespaced.Items[i])
+	}
+	return profiles, nil
+}
+
+var typeWord = regexp.MustCompile(`(^|-)(sveltos|capi)(-|$)`)
+
+// SummaryKey returns where the summary of a profile and a cluster is. The name is
+// Sveltos's, unless that is too long or another pair could have it too.
+func SummaryKey(profile ProfileID, cluster ClusterID) client.ObjectKey {
+	name := profile.Name + "-" + strings.ToLower(string(cluster.Type)) + "-" + cluster.Name
+	ambiguous := typeWord.MatchString(profile.Name) || strings.HasPrefix(name, "p--")
+	if profile.Namespace != "" {
+		name = "p--" + name
+	}
+	if ambiguous || len(name) > validation.DNS1123SubdomainMaxLength {
+		name = Unique(name, validation.DNS1123SubdomainMaxLength, profile.Kind(), profile.Name, string(cluster.Type), cluster.Name)
+	}
+	return client.ObjectKey{Namespace: cluster.Namespace, Name: name}
+}
+
+// PairOf returns the profile and the cluster that a summary says it is for, and
+// whether its own name bears that out.
+func PairOf(summary *configv1.ClusterSummary) (profile ProfileID, cluster ClusterID, genuine bool) {
+	profile = ProfileID{Name: summary.Spec.Profile.Name}
+	if summary.Spec.Profile.Kind == configv1.ProfileKind {
+		profile.Namespace = summary.Namespace
+	}
+	cluster = ClusterID{Type: summary.Spec.ClusterType, Namespace: summary.Spec.ClusterNamespace, Name: summary.Spec.ClusterName}
+	return profile, cluster, SummaryKey(profile, cluster) == client.ObjectKeyFromObject(summary)
+}

@@ -1,0 +1,180 @@
+package render
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"k8s.io/apimachinery/pkg/util/validation"
+	"k8s.io/utils/ptr"
+
+	configv1 "capstan.dev/capstan/api/config/v1beta1"
+	"capstan.dev/capstan/pkg/content"
+	"capstan.dev/capstan/pkg/manifest"
+	"capstan.dev/capstan/pkg/plan"
+	"capstan.dev/capstan/pkg/redact"
+)
+
+const (
+	defaultTimeout    = 5 * time.Minute
+	defaultMaxHistory = 2
+
+	maxReleaseName = 53
+)
+
+// helmFeature renders helmCharts. The chart itself is rendered by Helm, in the cluster.
+type helmFeature struct{}
+
+func (helmFeature) ID() configv1.FeatureID { return configv1.FeatureHelm }
+
+func (helmFeature) Items(spec *configv1.ProfileSpec) int { return len(spec.HelmCharts) }
+
+func (helmFeature) part(ctx context.Context, r *reading, index int) (plan.Part, error) {
+	spec := r.revision.Spec.HelmCharts[index].DeepCopy()
+	name, err := r.releaseName(spec)
+	if err != nil {
+		return plan.Part{}, fmt.Errorf("helmCharts[%d]: %w", index, err)
+	}
+	source := "release " + name.String()
+
+	// The chart is no input of the values, so a new version leaves random ones as they are.
+	chart, chartErr := (&reading{Pass: r.Pass, previous: r.previous}).chart(ctx, spec, index)
+	release, err := r.release(ctx, spec, name)
+	if err := cmp.Or(err, chartErr); err != nil {
+		return plan.Part{}, fmt.Errorf("%s: %w", source, err)
+	}
+	part, err := r.finish(ctx, source, true, func() ([]byte, error) { return json.Marshal(release) })
+	part.Chart = &chart
+	return part, err
+}
+
+// Releases lists the releases that the revision names for the cluster, as far as their names can be told.
+func (p *Pass) Releases() []plan.ReleaseName {
+	var names []plan.ReleaseName
+	for _, spec := range p.revision.Spec.HelmCharts {
+		if name, err := (&reading{Pass: p}).releaseName(&spec); err == nil {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
+func (r *reading) releaseName(spec *configv1.HelmChart) (plan.ReleaseName, error) {
+	name := plan.ReleaseName{Namespace: spec.ReleaseNamespace, Name: spec.ReleaseName}
+	if err := r.expandAll(map[string]*string{"releaseName": &name.Name, "releaseNamespace": &name.Namespace}); err != nil {
+		return name, err
+	}
+	if len(name.Name) > maxReleaseName || len(validation.IsDNS1123Subdomain(name.Name)) > 0 {
+		return name, invalid("releaseName %q is not at most %d lower-case letters, digits, '-' and '.'", name.Name, maxReleaseName)
+	}
+	if problems := validation.IsDNS1123Label(name.Namespace); len(problems) > 0 {
+		return name, invalid("releaseNamespace %q: %s", name.Namespace, strings.Join(problems, "; "))
+	}
+	return name, nil
+}
+
+func (r *reading) chart(ctx context.Context, spec *configv1.HelmChart, index int) (plan.Chart, error) {
+	if frozen, found := r.revision.Charts[index]; found {
+		if frozen.Chart == nil {
+			return plan.Chart{}, &Error{Reason: frozen.Reason, Cause: errors.New(frozen.Message)}
+		}
+		return *frozen.Chart, nil
+	}
+	if err := r.expandAll(chartFields(spec)); err != nil {
+		return plan.Chart{}, err
+	}
+	var known []plan.Chart
+	for _, part := range r.previous {
+		if part.Chart != nil {
+			known = append(known, *part.Chart)
+		}
+	}
+	return r.revision.fetchChart(ctx, spec, r.cluster.ID.Namespace, r.inputs, known)
+}
+
+func (r *reading) release(ctx context.Context, spec *configv1.HelmChart, name plan.ReleaseName) (*plan.Release, error) {
+	release := &plan.Release{ReleaseName: name, Options: optionsOf(ptr.Deref(spec.Options, configv1.HelmOptions{}))}
+	r.note(content.DigestOf(release.Options))
+	var err error
+	if release.Options.Description, err = r.expand("options.description", release.Options.Description, false); err != nil {
+		return nil, err
+	}
+	for _, key := range slices.Sorted(maps.Keys(release.Options.Labels)) {
+		if release.Options.Labels[key], err = r.expand("options.labels."+key, release.Options.Labels[key], false); err != nil {
+			return nil, err
+		}
+	}
+
+	inline, err := r.expand("values", spec.Values, false)
+	if err != nil {
+		return nil, err
+	}
+	values, err := manifest.ParseValues([]byte(inline))
+	if err != nil {
+		return nil, invalid("values: %w", err)
+	}
+	// Sources apply in the order listed, whether or not they are templates.
+	for _, ref := range spec.ValuesFrom {
+		key, source, err := r.content(ctx, ref)
+		if err != nil {
+			return nil, fmt.Errorf("valuesFrom: %w", err)
+		}
+		if source == nil {
+			continue
+		}
+		r.note(key.String())
+		for _, dataKey := range source.keys() {
+			text, err := r.text(key, source, dataKey)
+			if err != nil {
+				return nil, fmt.Errorf("valuesFrom: %w", err)
+			}
+			layer, err := manifest.ParseValues(text)
+			if err != nil {
+				return nil, invalid("valuesFrom: %s, key %q: %w", key, dataKey, err)
+			}
+			if values = mergeValues(values, layer); key.Kind == SecretKind {
+				release.Confidential = append(release.Confidential, redact.Leaves(layer)...)
+			}
+		}
+	}
+	release.Values, err = json.Marshal(values)
+	return release, err
+}
+
+func optionsOf(options configv1.HelmOptions) plan.ReleaseOptions {
+	timeout := defaultTimeout
+	if options.Timeout != nil && options.Timeout.Duration > 0 {
+		timeout = options.Timeout.Duration
+	}
+	return plan.ReleaseOptions{
+		Wait: options.Wait, WaitForJobs: options.WaitForJobs, Atomic: options.Atomic, Timeout: timeout,
+		SkipCRDs:         options.SkipCRDs,
+		CreateNamespace:  ptr.Deref(options.InstallOptions.CreateNamespace, true),
+		MaxHistory:       int(ptr.Deref(options.UpgradeOptions.MaxHistory, defaultMaxHistory)),
+		NoInstallHooks:   options.DisableHooks || options.InstallOptions.DisableHooks,
+		NoUpgradeHooks:   options.DisableHooks || options.UpgradeOptions.DisableHooks,
+		NoUninstallHooks: options.DisableHooks || options.UninstallOptions.DisableHooks,
+		Labels:           options.Labels, Description: options.Description,
+	}
+}
+
+// mergeValues lays one set of values over another, as a later -f does for helm:
+// maps merge, and all else is replaced, nulls included.
+func mergeValues(base, over map[string]any) map[string]any {
+	merged := make(map[string]any, len(base)+len(over))
+	maps.Copy(merged, base)
+	for key, value := range over {
+		baseMap, baseIsMap := merged[key].(map[string]any)
+		if overMap, overIsMap := value.(map[string]any); baseIsMap && overIsMap {
+			value = mergeValues(baseMap, overMap)
+		}
+		merged[key] = value
+	}
+	return merged
+}

@@ -1,0 +1,151 @@
+package render
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"sync"
+
+	"k8s.io/utils/lru"
+
+	configv1 "capstan.dev/capstan/api/config/v1beta1"
+	"capstan.dev/capstan/pkg/content"
+	"capstan.dev/capstan/pkg/fleet"
+	"capstan.dev/capstan/pkg/kustomize"
+	"capstan.dev/capstan/pkg/plan"
+	"capstan.dev/capstan/pkg/template"
+)
+
+// Feature renders one of the three features.
+type Feature interface {
+	ID() configv1.FeatureID
+
+	// Items counts the items that a spec has for this feature.
+	Items(spec *configv1.ProfileSpec) int
+
+	// part renders one item.
+	part(ctx context.Context, r *reading, index int) (plan.Part, error)
+}
+
+// Features returns the three features. They share work between the clusters that they render for.
+func Features(builder *kustomize.Builder) []Feature {
+	shared := &memo{results: lru.New(64)}
+	return []Feature{resourcesFeature{shared}, helmFeature{}, kustomizeFeature{shared, builder}}
+}
+
+// Pass renders one revision for one cluster.
+type Pass struct {
+	revision *Revision
+	cluster  *fleet.Cluster
+	inputs   Inputs
+	storage  Storage
+
+	// context is built when the first template needs it.
+	context    template.Context
+	contextErr error
+}
+
+// NewPass returns a Pass.
+func NewPass(revision *Revision, cluster *fleet.Cluster, inputs Inputs, storage Storage) *Pass {
+	return &Pass{revision: revision, cluster: cluster, inputs: inputs, storage: storage}
+}
+
+// ReadCluster reports whether any template has looked at the cluster.
+func (p *Pass) ReadCluster() bool { return p.context != nil }
+
+// Render returns the whole feature, or an error and nothing. Of the previous
+// render, which may be nil, it reuses each part whose inputs are the same.
+func (p *Pass) Render(ctx context.Context, feature Feature, previous *plan.Feature) (plan.Feature, error) {
+	spec := &p.revision.Spec
+	var parts []plan.Part
+	var firstErr error
+	// It goes on after a failure, so that all that is missing is watched and all charts are fetched at once.
+	for i := range feature.Items(spec) {
+		r := &reading{Pass: p}
+		if previous != nil {
+			r.previous = previous.Parts
+		}
+		part, err := feature.part(ctx, r, i)
+		if err == nil && part.Chart != nil && slices.ContainsFunc(parts, func(other plan.Part) bool { return other.Source == part.Source }) {
+			err = invalid("%s is listed twice", part.Source)
+		}
+		parts, firstErr = append(parts, part), cmp.Or(firstErr, err)
+	}
+	if firstErr != nil {
+		return plan.Feature{}, firstErr
+	}
+	return plan.NewFeature(feature.ID(), plan.Settings{
+		Tier:       cmp.Or(spec.Tier, configv1.DefaultTier),
+		Mode:       cmp.Or(spec.SyncMode, configv1.SyncModeContinuous),
+		LeaveDrift: spec.DriftPolicy == configv1.DriftPolicyReport,
+		Exclusions: spec.DriftExclusions,
+		Parallel:   spec.HelmChartOrder == configv1.HelmChartOrderParallel && feature.ID() == configv1.FeatureHelm,
+	}, parts), nil
+}
+
+// reading is the rendering of one part, and the record of what went into it.
+type reading struct {
+	*Pass
+	previous []plan.Part
+	noted    []string
+}
+
+func (r *reading) note(inputs ...string) { r.noted = append(r.noted, inputs...) }
+
+// finish returns the part for all that was noted: the previous one if that is the same, or else what build makes.
+func (r *reading) finish(ctx context.Context, source string, private bool, build func() ([]byte, error)) (plan.Part, error) {
+	part := plan.Part{Source: source, Inputs: content.DigestOf(append(r.noted, source))}
+	for _, previous := range r.previous {
+		if previous.Inputs != part.Inputs {
+			continue
+		}
+		stored, err := r.storage.Has(ctx, previous.Content)
+		if stored || err != nil {
+			part.Content = previous.Content
+			return part, err
+		}
+	}
+	data, err := build()
+	if err != nil {
+		return part, err
+	}
+	if len(data) > content.MaxSize {
+		return part, invalid("%s renders to %d bytes, and the limit is %d", source, len(data), content.MaxSize)
+	}
+	if part.Content, err = r.storage.Put(ctx, data, private); err != nil {
+		return part, fmt.Errorf("%s: %w", source, err)
+	}
+	return part, nil
+}
+
+// memo keeps recent results that are the same for every cluster.
+type memo struct {
+	mu      sync.Mutex
+	results *lru.Cache
+}
+
+type memoized struct {
+	sync.Mutex
+	data []byte
+	err  error
+}
+
+func (m *memo) get(key []string, build func() ([]byte, error)) ([]byte, error) {
+	digest := content.DigestOf(key)
+	m.mu.Lock()
+	cached, _ := m.results.Get(digest)
+	result, found := cached.(*memoized)
+	if !found {
+		result = &memoized{}
+		m.results.Add(digest, result)
+	}
+	m.mu.Unlock()
+
+	result.Lock()
+	defer result.Unlock()
+	if result.data == nil && !IsLasting(result.err) {
+		result.data, result.err = build()
+	}
+	return result.data, result.err
+}

@@ -1,0 +1,84 @@
+package render
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+
+	capstanv1 "capstan.dev/capstan/api/capstan/v1alpha1"
+	"capstan.dev/capstan/pkg/fleet"
+	"capstan.dev/capstan/pkg/manifest"
+	"capstan.dev/capstan/pkg/plan"
+	"capstan.dev/capstan/pkg/template"
+)
+
+// expand runs a template, once, and notes what it read.
+func (r *reading) expand(name, text string, confidential bool) (string, error) {
+	if !template.HasActions(text) {
+		r.note(text)
+		return text, nil
+	}
+	if r.context == nil {
+		// Set even on an error, which a change to the cluster can mend.
+		r.context = template.Context{}
+		r.contextErr = fillContext(r.context, r.cluster)
+	}
+	if r.contextErr != nil {
+		return "", r.contextErr
+	}
+
+	output, err := template.Expand(name, text, r.context)
+	if _, ok := errors.AsType[*template.MissingKeyError](err); ok {
+		return "", &Error{Reason: plan.ReasonValueMissing, Cause: err}
+	}
+	if failed, ok := errors.AsType[*template.FailError](err); ok && !confidential {
+		return "", invalid("%w: %s", err, failed.Message)
+	}
+	if err != nil {
+		return "", invalid("%w", err)
+	}
+	r.note(output.Inputs)
+	return output.Text, nil
+}
+
+// expandAll expands fields of a spec in place.
+func (r *reading) expandAll(fields map[string]*string) (err error) {
+	for _, name := range slices.Sorted(maps.Keys(fields)) {
+		if *fields[name], err = r.expand(name, *fields[name], false); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func fillContext(context template.Context, cluster *fleet.Cluster) error {
+	fields, err := runtime.DefaultUnstructuredConverter.ToUnstructured(cluster.Object)
+	if err != nil {
+		return err
+	}
+	object := &unstructured.Unstructured{Object: fields}
+	reference := cluster.ID.Reference()
+	object.SetGroupVersionKind(reference.GroupVersionKind())
+	// These change on every write, and would make every write an input.
+	object.SetResourceVersion("")
+	object.SetManagedFields(nil)
+
+	values, err := manifest.ParseValues([]byte(object.GetAnnotations()[capstanv1.TemplateValuesAnnotation]))
+	if err != nil {
+		return invalid("the cluster's annotation %s: %w", capstanv1.TemplateValuesAnnotation, err)
+	}
+	fromSpec, err := manifest.ParseValues(cluster.TemplateValues)
+	if err != nil {
+		return fmt.Errorf("the cluster's spec.templateValues: %w", err)
+	}
+	maps.Copy(context, template.Context{
+		"Cluster": object.Object, "ClusterNamespace": cluster.ID.Namespace, "ClusterName": cluster.ID.Name,
+		"ClusterValues":          mergeValues(values, fromSpec),
+		"InfrastructureProvider": map[string]any{}, "KubeadmControlPlane": map[string]any{}, "MgmtResources": map[string]any{},
+	})
+	return nil
+}

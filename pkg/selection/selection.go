@@ -1,0 +1,87 @@
+// Package selection decides which clusters a profile is for.
+package selection
+
+import (
+	"cmp"
+	"fmt"
+
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	configv1 "capstan.dev/capstan/api/config/v1beta1"
+	libv1 "capstan.dev/capstan/api/lib/v1beta1"
+	"capstan.dev/capstan/pkg/fleet"
+)
+
+// Targets is a profile's choice of clusters.
+type Targets struct {
+	namespace string
+	selector  labels.Selector
+	named     sets.Set[fleet.ClusterID]
+}
+
+// Of returns a profile's targets. On an error the profile is neither for nor against any cluster.
+func Of(profile configv1.AnyProfile) (*Targets, error) {
+	spec := profile.GetSpec()
+	selector, err := spec.ClusterSelector.Parse()
+	if err != nil {
+		return nil, fmt.Errorf("spec.clusterSelector: %w", err)
+	}
+	targets := &Targets{namespace: profile.GetNamespace(), selector: selector, named: sets.New[fleet.ClusterID]()}
+	for i, ref := range spec.ClusterRefs {
+		id := fleet.ClusterID{Type: configv1.ClusterTypeSveltos, Namespace: cmp.Or(ref.Namespace, targets.namespace), Name: ref.Name}
+		switch {
+		case ref.GroupVersionKind().Group != libv1.GroupVersion.Group:
+			err = fmt.Errorf("apiVersion is %q, not %s", ref.APIVersion, libv1.GroupVersion)
+		case id.Name == "" || id.Namespace == "":
+			err = fmt.Errorf("it needs a name and a namespace, and has %q", id)
+		case targets.namespace != "" && id.Namespace != targets.namespace:
+			err = fmt.Errorf("a Profile reaches only its own namespace, not %s", id.Namespace)
+		}
+		if err != nil {
+			return nil, fmt.Errorf("spec.clusterRefs[%d]: %w", i, err)
+		}
+		targets.named.Insert(id)
+	}
+	return targets, nil
+}
+
+// Include reports whether a cluster is a target. Its readiness plays no part.
+func (t *Targets) Include(cluster *fleet.Cluster) bool {
+	if t.namespace != "" && cluster.ID.Namespace != t.namespace {
+		return false
+	}
+	return t.named.Has(cluster.ID) || t.selector.Matches(labels.Set(cluster.Object.GetLabels()))
+}
+
+// Verdict is what a profile says about a cluster.
+type Verdict int
+
+const (
+	// Undecided profiles, which do not exist or cannot be understood, order nothing.
+	Undecided Verdict = iota
+	// Wanted means that the profile is to be deployed.
+	Wanted
+	// Unwanted means that it is to be withdrawn.
+	Unwanted
+)
+
+// Judge returns a profile's verdict on a cluster. The profile may be nil.
+func Judge(profile configv1.AnyProfile, cluster *fleet.Cluster) Verdict {
+	if profile == nil {
+		return Undecided
+	}
+	if profile.GetDeletionTimestamp() != nil {
+		return Unwanted
+	}
+	switch targets, err := Of(profile); {
+	case err != nil:
+		return Undecided
+	case targets.Include(cluster):
+		return Wanted
+	case len(profile.GetSpec().SetRefs) > 0:
+		return Undecided // A set might pick it.
+	default:
+		return Unwanted
+	}
+}

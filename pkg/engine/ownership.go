@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 
 	configv1 "capstan.dev/capstan/api/config/v1beta1"
 	"capstan.dev/capstan/pkg/inventory"
@@ -206,8 +207,9 @@ func (e *Engine) undecided(leaving inventory.Owner, ids []inventory.ID) (obstacl
 			obstacles = append(obstacles, awaitingContent(r.owner))
 		}
 	}
+	withdrawal := cmp.Or(e.plan.Withdrawal(leaving.Profile), &plan.Withdrawal{})
 	for _, entry := range e.plan.Entries {
-		reserves := entry.HoldsRemovals
+		reserves := entry.Pending || slices.Contains(withdrawal.WaitsFor, entry.Profile)
 		for _, id := range ids {
 			for _, release := range entry.Reserved {
 				reserves = reserves || inventory.ReleaseID(release) == id

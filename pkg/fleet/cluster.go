@@ -35,6 +35,7 @@ func IDOf(cluster client.Object) ClusterID {
 type Cluster struct {
 	ID     ClusterID
 	Object client.Object
+	Labels map[string]string
 
 	// Ready is set while the agent is connected, and NotReady says why it is not.
 	Ready    bool
@@ -53,7 +54,7 @@ func (c *Cluster) Deleting() bool { return c.Object.GetDeletionTimestamp() != ni
 // FromSveltos returns the Cluster that a SveltosCluster stands for.
 func FromSveltos(object *libv1.SveltosCluster) *Cluster {
 	cluster := &Cluster{
-		ID: IDOf(object), Object: object, Frozen: len(UnsupportedFields(object)) > 0,
+		ID: IDOf(object), Object: object, Labels: object.Labels, Frozen: len(UnsupportedFields(object)) > 0,
 		Ready: object.Status.Ready, NotReady: "its agent has not connected yet",
 	}
 	if ready := meta.FindStatusCondition(object.Status.Conditions, libv1.ReadyCondition); ready != nil {

@@ -25,7 +25,9 @@ const rewatchDelay = time.Second
 func Await(ctx context.Context, client *apply.Client, objects []apply.Handle, goal Goal, progress func(awaited []string)) error {
 	var mu sync.Mutex
 	lacking := make([]string, len(objects))
-	awaited := func() []string { return slices.DeleteFunc(slices.Clone(lacking), func(s string) bool { return s == "" }) }
+	awaited := func() []string {
+		return slices.DeleteFunc(slices.Clone(lacking), func(s string) bool { return s == "" })
+	}
 
 	group, groupCtx := errgroup.WithContext(ctx)
 	for i, object := range objects {

@@ -24,6 +24,9 @@ type Plan struct {
 	Epoch    string `json:"epoch"`
 	Sequence int64  `json:"sequence"`
 
+	// Labels are those of the cluster that the entries were judged against.
+	Labels map[string]string `json:"labels,omitempty"`
+
 	Entries     []Entry      `json:"entries,omitempty"`
 	Withdrawals []Withdrawal `json:"withdrawals,omitempty"`
 }
@@ -45,9 +48,9 @@ type Entry struct {
 	Revision string    `json:"revision,omitempty"`
 	Features []Feature `json:"features,omitempty"`
 
-	// HoldsRemovals is set while it is unknown what the profile wants, and it
-	// may be about to take over what another is giving up.
-	HoldsRemovals bool `json:"holdsRemovals,omitempty"`
+	// Pending is set while a render is on its way. All removal waits for it,
+	// since the profile may be about to take over what another gives up.
+	Pending bool `json:"pending,omitempty"`
 
 	// Reserved lists the releases that the profile names but could not render.
 	Reserved []ReleaseName `json:"reserved,omitempty"`
@@ -112,6 +115,10 @@ type Withdrawal struct {
 
 	// Leave has the agent give up ownership and remove nothing.
 	Leave bool `json:"leave,omitempty"`
+
+	// WaitsFor lists the profiles that the cluster joined by the same change of
+	// labels, and that have failed to render. They are likely to be successors.
+	WaitsFor []Profile `json:"waitsFor,omitempty"`
 }
 
 // NewFeature returns the feature with its hash.

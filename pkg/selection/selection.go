@@ -51,7 +51,7 @@ func (t *Targets) Include(cluster *fleet.Cluster) bool {
 	if t.namespace != "" && cluster.ID.Namespace != t.namespace {
 		return false
 	}
-	return t.named.Has(cluster.ID) || t.selector.Matches(labels.Set(cluster.Object.GetLabels()))
+	return t.named.Has(cluster.ID) || t.selector.Matches(labels.Set(cluster.Labels))
 }
 
 // Verdict is what a profile says about a cluster.

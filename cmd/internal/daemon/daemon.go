@@ -11,6 +11,7 @@ import (
 
 	"github.com/go-logr/logr"
 	"go.uber.org/zap/zapcore"
+	"k8s.io/client-go/rest"
 	"k8s.io/klog/v2"
 	"sigs.k8s.io/controller-runtime/pkg/client/config"
 	"sigs.k8s.io/controller-runtime/pkg/healthz"
@@ -58,6 +59,8 @@ func (f *Flags) NewManager(options manager.Options) (manager.Manager, error) {
 	if err != nil {
 		return nil, fmt.Errorf("finding the cluster: %w", err)
 	}
+	// The API server warns at every write that the finalizers, which are Sveltos's, have no path.
+	restConfig.WarningHandlerWithContext = rest.NoWarnings{}
 	options.Metrics.BindAddress, options.HealthProbeBindAddress = f.metricsAddress, f.probeAddress
 	mgr, err := manager.New(restConfig, options)
 	if err != nil {

@@ -28,9 +28,11 @@ type Render struct {
 	// Features holds those that rendered completely.
 	Features map[configv1.FeatureID]*plan.Feature
 
-	// Failed and Pending say why the others did not.
-	Failed, Pending bool
-	Reserved        []plan.ReleaseName
+	// Pending is set while one of the others is still on its way.
+	Pending bool
+
+	// Reserved lists the releases of a Helm feature that did not render.
+	Reserved []plan.ReleaseName
 }
 
 // Box is the hub's side of one cluster's mailbox. All that it holds can be rebuilt from the API server.

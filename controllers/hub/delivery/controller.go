@@ -113,7 +113,7 @@ func (r *Reconciler) Reconcile(ctx context.Context, id fleet.ClusterID) (reconci
 	if err != nil {
 		return reconcile.Result{}, err
 	}
-	composed := compose(old, shares, report)
+	composed := compose(old, cluster.Labels, shares, report)
 	if composed == nil && unwritten {
 		composed = old
 	}

@@ -50,19 +50,21 @@ func (r *Reconciler) sharesOf(ctx context.Context, cluster *fleet.Cluster, summa
 	}
 
 	var shares []share
+	asItWas := *cluster
+	asItWas.Labels = old.Labels
 	teardown := teardownCheck{reader: r.APIReader, deleting: map[string]bool{}}
 	for _, profile := range profiles {
 		id := fleet.ProfileIDOf(profile)
 		summary := byProfile[id]
 		s := share{profile: id.InPlan(), verdict: selection.Judge(profile, cluster), hasSummary: summary != nil}
+		s.moved = selection.Judge(profile, &asItWas) != s.verdict
 		deleted := summary != nil && summary.DeletionTimestamp != nil
 		switch {
 		case s.verdict == selection.Wanted && (summary == nil || deleted):
-			s.stalled = isStalled(profile)
-			s.pending = !s.stalled
+			s.pending = !isStalled(profile)
 		case s.verdict == selection.Wanted:
-			s.render, s.stalled = renders[s.profile], isStalled(profile)
-			s.pending = !s.stalled && r.isPending(profile, summary, s.render, old.Entry(s.profile))
+			s.render = renders[s.profile]
+			s.pending = !isStalled(profile) && r.isPending(profile, summary, s.render, old.Entry(s.profile))
 		case s.verdict == selection.Unwanted && deleted:
 			s.withdrawal = &plan.Withdrawal{
 				ID: WithdrawalID(summary), Profile: s.profile,

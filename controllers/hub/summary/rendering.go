@@ -105,10 +105,8 @@ func (r *Reconciler) render(ctx context.Context, summary *configv1.ClusterSummar
 			o.hash, staged.Features[o.id] = rendered.Hash, &rendered
 		case errors.Is(o.err, render.ErrPending):
 			staged.Pending = true
-		case render.IsLasting(o.err):
-			staged.Failed = true
-		default:
-			staged.Failed, result.retry, retryErr = true, true, o.err
+		case !render.IsLasting(o.err):
+			result.retry, retryErr = true, o.err
 		}
 		if o.err != nil && o.id == configv1.FeatureHelm && loadErr == nil {
 			staged.Reserved = pass.Releases()

@@ -3,9 +3,11 @@ package fleet
 
 import (
 	"context"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/apimachinery/pkg/util/validation"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	configv1 "capstan.dev/capstan/api/config/v1beta1"
@@ -26,6 +28,12 @@ func (id ClusterID) Reference() corev1.ObjectReference {
 	return corev1.ObjectReference{APIVersion: libv1.GroupVersion.String(), Kind: libv1.SveltosClusterKind, Namespace: id.Namespace, Name: id.Name}
 }
 
+// AgentKey returns where the cluster's ClusterAgent is.
+func (id ClusterID) AgentKey() client.ObjectKey {
+	name := strings.ToLower(string(id.Type)) + "--" + id.Name
+	return client.ObjectKey{Namespace: id.Namespace, Name: Fit(name, validation.DNS1123SubdomainMaxLength)}
+}
+
 // IDOf returns the ID of a cluster's object.
 func IDOf(cluster client.Object) ClusterID {
 	return ClusterID{Type: configv1.ClusterTypeSveltos, Namespace: cluster.GetNamespace(), Name: cluster.GetName()}
@@ -43,6 +51,9 @@ type Cluster struct {
 
 	// Frozen is set while nothing may be deployed or removed.
 	Frozen bool
+
+	// Endpoint is the host:port of a Cluster API cluster's control plane, once it has one.
+	Endpoint string
 
 	// TemplateValues is the JSON of spec.templateValues.
 	TemplateValues []byte

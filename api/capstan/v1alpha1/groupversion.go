@@ -15,7 +15,7 @@ var GroupVersion = schema.GroupVersion{Group: "capstan.dev", Version: "v1alpha1"
 
 // AddToScheme registers the kinds of this package.
 func AddToScheme(scheme *runtime.Scheme) error {
-	scheme.AddKnownTypes(GroupVersion, &Report{}, &ReportList{})
+	scheme.AddKnownTypes(GroupVersion, &AgentConfig{}, &AgentConfigList{}, &ClusterAgent{}, &ClusterAgentList{}, &Report{}, &ReportList{})
 	metav1.AddToGroupVersion(scheme, GroupVersion)
 	return nil
 }

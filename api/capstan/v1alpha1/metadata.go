@@ -15,6 +15,13 @@ const (
 	// AbandonRemovalAnnotation, on a profile or a ClusterSummary, ends a
 	// withdrawal and leaves in the cluster whatever has not been removed yet.
 	AbandonRemovalAnnotation = "capstan.dev/abandon-removal"
+
+	// WithdrawAllAnnotation, on a cluster, makes it match no profile, so that its add-ons are withdrawn.
+	WithdrawAllAnnotation = "capstan.dev/withdraw-all"
+
+	// RemoveUnclaimedAnnotation, on a ClusterAgent, lists unclaimed profiles to
+	// withdraw, as Kind/name with commas between. The hub takes it off once it has given the order.
+	RemoveUnclaimedAnnotation = "capstan.dev/remove-unclaimed"
 )
 
 // Values of DeletionPolicyAnnotation.
@@ -29,6 +36,9 @@ const (
 
 // Labels that Capstan sets.
 const (
+	// KubernetesVersionLabel holds a cluster's version, such as v1.32.6, for selectors. The name is Sveltos's.
+	KubernetesVersionLabel = "projectsveltos.io/k8s-version"
+
 	// ManagedLabel marks the objects of the Resources and Kustomize features, so
 	// that they can be watched. Ownership is recorded apart, in the inventory.
 	ManagedLabel = "capstan.dev/managed"

@@ -9,7 +9,12 @@ import "embed"
 //go:embed crds/*.yaml hub/*.yaml
 var Hub embed.FS
 
-// Agent holds what a spoke needs, except for its credential.
+// AgentIdentity holds the agent's ServiceAccount in a spoke, and its rights.
 //
-//go:embed agent/*.yaml
-var Agent embed.FS
+//go:embed agent/identity.yaml
+var AgentIdentity embed.FS
+
+// AgentDeployment is the agent's Deployment before any AgentConfig has its say.
+//
+//go:embed agent/deployment.yaml
+var AgentDeployment []byte

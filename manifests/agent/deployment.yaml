@@ -5,11 +5,15 @@ metadata:
   namespace: capstan-system
   labels:
     app.kubernetes.io/name: capstan-agent
+    app.kubernetes.io/part-of: capstan
 spec:
   replicas: 1
-  # Two agents must never apply at once.
+  # The old pod stays until the new one has reached the hub. A Lease keeps them from applying at once.
   strategy:
-    type: Recreate
+    type: RollingUpdate
+    rollingUpdate:
+      maxUnavailable: 0
+      maxSurge: 1
   selector:
     matchLabels:
       app.kubernetes.io/name: capstan-agent
@@ -31,10 +35,15 @@ spec:
         - name: agent
           # A placeholder, replaced by the --image of "capstanctl init".
           image: registry.invalid/capstan:unset
-          command: [/capstan-agent]
+          command: [/capstan-agent, --ready-file=/tmp/ready]
           args:
             - --metrics-bind-address=:8080
             - --health-probe-bind-address=:8081
+          env:
+            - name: POD_NAME
+              valueFrom:
+                fieldRef:
+                  fieldPath: metadata.name
           ports:
             - name: metrics
               containerPort: 8080
@@ -47,10 +56,11 @@ spec:
             initialDelaySeconds: 15
             periodSeconds: 20
             timeoutSeconds: 5
+          # Ready means that it has reached the hub. This probe needs no port.
           readinessProbe:
-            httpGet:
-              path: /readyz
-              port: probes
+            exec:
+              command: [/capstan-agent, --check-ready=/tmp/ready]
+            periodSeconds: 10
             timeoutSeconds: 5
           resources:
             requests:

@@ -48,10 +48,11 @@ spec:
               path: /readyz
               port: probes
             timeoutSeconds: 5
+          # There is no limit. One that you add must leave 1 GiB for the Kustomize worker, on top of the hub's own needs.
           resources:
             requests:
               cpu: 100m
-              memory: 256Mi
+              memory: 512Mi
           securityContext:
             allowPrivilegeEscalation: false
             readOnlyRootFilesystem: true

@@ -11,10 +11,10 @@ import (
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/wait"
-	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"capstan.dev/capstan/pkg/mailbox"
+	"capstan.dev/capstan/pkg/selfupdate"
 )
 
 const hubDeployment = "capstan-hub"
@@ -27,23 +27,8 @@ func AwaitHub(ctx context.Context, c client.Reader) error {
 		if err := c.Get(ctx, key, &deployment); err != nil {
 			return err
 		}
-		return rolledOut(&deployment)
+		return selfupdate.CheckRollout(&deployment)
 	})
-}
-
-func rolledOut(deployment *appsv1.Deployment) error {
-	wanted, status := ptr.Deref(deployment.Spec.Replicas, 1), deployment.Status
-	switch {
-	case status.ObservedGeneration < deployment.Generation:
-		return errors.New("its rollout has not started")
-	case status.UpdatedReplicas < wanted:
-		return fmt.Errorf("%d of %d new pods exist", status.UpdatedReplicas, wanted)
-	case status.Replicas > status.UpdatedReplicas:
-		return errors.New("older pods are still running")
-	case status.AvailableReplicas < wanted:
-		return fmt.Errorf("%d of %d pods are available", status.AvailableReplicas, wanted)
-	}
-	return nil
 }
 
 // awaitServed asks discovery too, which trails the Established condition and

@@ -1,6 +1,7 @@
 package install
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -25,13 +26,11 @@ func Hub(ctx context.Context, c client.Client, settings Settings) (Settings, err
 	if err := settings.validate(); err != nil {
 		return Settings{}, err
 	}
-	if settings.Image == "" {
-		recorded, err := ReadSettings(ctx, c)
-		if err != nil && !errors.Is(err, ErrNotInstalled) {
-			return Settings{}, err
-		}
-		settings.Image = recorded.Image
+	recorded, err := ReadSettings(ctx, c)
+	if err != nil && !errors.Is(err, ErrNotInstalled) {
+		return Settings{}, err
 	}
+	settings.Image, settings.RestoreConfirmedAt = cmp.Or(settings.Image, recorded.Image), recorded.RestoreConfirmedAt
 
 	objects, err := assemble(manifests.Hub, settings.Image, settings.configMap())
 	if err != nil {
@@ -41,11 +40,8 @@ func Hub(ctx context.Context, c client.Client, settings Settings) (Settings, err
 	if err := refuseForeignCRDs(ctx, c, crds); err != nil {
 		return Settings{}, err
 	}
-	for _, object := range objects {
-		err := c.Apply(ctx, client.ApplyConfigurationFromUnstructured(object), client.FieldOwner(fieldOwner), client.ForceOwnership)
-		if err != nil {
-			return Settings{}, fmt.Errorf("applying %s %s: %w", object.GetKind(), object.GetName(), err)
-		}
+	if err := apply(ctx, c, fieldOwner, objects); err != nil {
+		return Settings{}, err
 	}
 	for _, name := range crds {
 		if err := awaitServed(ctx, c, name); err != nil {

@@ -1,13 +1,10 @@
 package install
 
 import (
-	"io/fs"
 	"slices"
 	"testing"
 
 	. "github.com/onsi/gomega"
-	appsv1 "k8s.io/api/apps/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/util/cert"
 
 	"capstan.dev/capstan/manifests"
@@ -46,26 +43,12 @@ func TestParseCAKeepsOnlyCertificates(t *testing.T) {
 }
 
 func TestPodsComeAfterAllThatTheyNeed(t *testing.T) {
-	for _, files := range []fs.FS{manifests.Hub, manifests.Agent} {
-		g := NewWithT(t)
-		objects, err := assemble(files, "registry.example.com/capstan:v1", Settings{}.configMap())
-		g.Expect(err).NotTo(HaveOccurred())
-		g.Expect(objects[0].GetNamespace()).To(BeEmpty())
+	g := NewWithT(t)
+	objects, err := assemble(manifests.Hub, "registry.example.com/capstan:v1", Settings{}.configMap())
+	g.Expect(err).NotTo(HaveOccurred())
+	g.Expect(objects[0].GetNamespace()).To(BeEmpty())
 
-		last := objects[len(objects)-1:]
-		g.Expect(last[0].GetKind()).To(Equal("Deployment"))
-		g.Expect(toYAML(last)).To(ContainSubstring("image: registry.example.com/capstan:v1\n"))
-	}
-}
-
-func TestRolledOut(t *testing.T) {
-	for want, status := range map[string]appsv1.DeploymentStatus{
-		"its rollout has not started":  {ObservedGeneration: 1, Replicas: 1, UpdatedReplicas: 1, AvailableReplicas: 1},
-		"0 of 1 new pods exist":        {ObservedGeneration: 2, Replicas: 1, AvailableReplicas: 1},
-		"older pods are still running": {ObservedGeneration: 2, Replicas: 2, UpdatedReplicas: 1, AvailableReplicas: 1},
-		"0 of 1 pods are available":    {ObservedGeneration: 2, Replicas: 1, UpdatedReplicas: 1},
-	} {
-		deployment := &appsv1.Deployment{ObjectMeta: metav1.ObjectMeta{Generation: 2}, Status: status}
-		NewWithT(t).Expect(rolledOut(deployment)).To(MatchError(want))
-	}
+	last := objects[len(objects)-1:]
+	g.Expect(last[0].GetKind()).To(Equal("Deployment"))
+	g.Expect(toYAML(last)).To(ContainSubstring("image: registry.example.com/capstan:v1\n"))
 }

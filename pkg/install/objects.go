@@ -3,6 +3,7 @@ package install
 import (
 	"bytes"
 	"cmp"
+	"context"
 	"fmt"
 	"io/fs"
 	"slices"
@@ -10,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/yaml"
 
 	"capstan.dev/capstan/pkg/manifest"
@@ -22,17 +24,20 @@ const (
 	partOfValue = "capstan"
 )
 
-// assemble returns embedded manifests and one object more, in the order to apply them.
-func assemble(files fs.FS, image string, extra runtime.Object) ([]*unstructured.Unstructured, error) {
+// assemble returns embedded manifests and more objects, in the order to apply them.
+func assemble(files fs.FS, image string, extras ...runtime.Object) ([]*unstructured.Unstructured, error) {
 	objects, err := parseFiles(files)
 	if err != nil {
 		return nil, err
 	}
-	fields, err := runtime.DefaultUnstructuredConverter.ToUnstructured(extra)
-	if err != nil {
-		return nil, err
+	for _, extra := range extras {
+		fields, err := runtime.DefaultUnstructuredConverter.ToUnstructured(extra)
+		if err != nil {
+			return nil, err
+		}
+		delete(fields, "status")
+		objects = append(objects, &unstructured.Unstructured{Object: fields})
 	}
-	objects = append(objects, &unstructured.Unstructured{Object: fields})
 
 	for _, object := range objects {
 		object.SetLabels(labels.Merge(object.GetLabels(), labels.Set{partOfLabel: partOfValue}))
@@ -80,6 +85,16 @@ func setImage(deployment *unstructured.Unstructured, image string) error {
 		container.(map[string]any)["image"] = image
 	}
 	return unstructured.SetNestedSlice(deployment.Object, containers, path...)
+}
+
+func apply(ctx context.Context, c client.Client, owner string, objects []*unstructured.Unstructured) error {
+	for _, object := range objects {
+		err := c.Apply(ctx, client.ApplyConfigurationFromUnstructured(object), client.FieldOwner(owner), client.ForceOwnership)
+		if err != nil {
+			return fmt.Errorf("applying %s %s: %w", object.GetKind(), object.GetName(), err)
+		}
+	}
+	return nil
 }
 
 func toYAML(objects []*unstructured.Unstructured) ([]byte, error) {

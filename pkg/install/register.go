@@ -13,8 +13,9 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	configv1 "capstan.dev/capstan/api/config/v1beta1"
 	libv1 "capstan.dev/capstan/api/lib/v1beta1"
-	"capstan.dev/capstan/manifests"
+	"capstan.dev/capstan/pkg/fleet"
 	"capstan.dev/capstan/pkg/mailbox"
 )
 
@@ -25,27 +26,45 @@ type Registration struct {
 	Labels map[string]string
 }
 
-// Register makes a pull-mode SveltosCluster, unless it exists, and returns the
-// manifest that starts its agent. The manifest holds a credential; those
-// returned earlier stay valid.
-func Register(ctx context.Context, c client.Client, settings Settings, registration Registration) ([]byte, error) {
+// Invitation is an agent, and the credential with which it joins.
+type Invitation struct {
+	Agent
+	Mailbox, Token string
+}
+
+// Register makes a pull-mode SveltosCluster, unless it exists, and invites its
+// agent. Earlier invitations stay valid.
+func Register(ctx context.Context, c client.Client, registration Registration) (Invitation, error) {
 	if err := registration.validate(); err != nil {
-		return nil, err
+		return Invitation{}, err
+	}
+	agent, err := readAgent(ctx, c, registration.Namespace, registration.Name)
+	if err != nil {
+		return Invitation{}, err
 	}
 	cluster, err := ensureCluster(ctx, c, registration)
 	if err != nil {
-		return nil, fmt.Errorf("registering cluster %s/%s: %w", registration.Namespace, registration.Name, err)
+		return Invitation{}, fmt.Errorf("registering cluster %s/%s: %w", registration.Namespace, registration.Name, err)
 	}
+	return invite(ctx, c, agent, cluster)
+}
+
+// readAgent returns the agent of a SveltosCluster, which need not exist yet.
+func readAgent(ctx context.Context, c client.Reader, namespace, name string) (Agent, error) {
+	id := fleet.ClusterID{Type: configv1.ClusterTypeSveltos, Namespace: namespace, Name: name}
+	sources, err := ReadAgentSources(ctx, c, id)
+	if err != nil {
+		return Agent{}, err
+	}
+	return NewAgent(ctx, sources, &fleet.Cluster{ID: id})
+}
+
+func invite(ctx context.Context, c client.Client, agent Agent, cluster *libv1.SveltosCluster) (Invitation, error) {
 	token, err := mailbox.Register(ctx, c, cluster)
 	if err != nil {
-		return nil, err
+		return Invitation{}, err
 	}
-	credential := mailbox.Credential{HubURL: settings.HubURL, CA: settings.CA, Mailbox: mailbox.Name(cluster), Token: token}
-	objects, err := assemble(manifests.Agent, settings.Image, credential.Secret())
-	if err != nil {
-		return nil, err
-	}
-	return toYAML(objects)
+	return Invitation{Agent: agent, Mailbox: mailbox.Name(cluster), Token: token}, nil
 }
 
 // validate runs before any write, so that a bad name leaves no namespace behind.
@@ -70,7 +89,7 @@ func ensureCluster(ctx context.Context, c client.Client, registration Registrati
 	case !cluster.DeletionTimestamp.IsZero():
 		return nil, errors.New("it is being deleted; register it again once it is gone")
 	case !cluster.Spec.PullMode:
-		return nil, errors.New("it exists and is not in pull mode; set its spec.pullMode to true, or choose another name")
+		return nil, errors.New(`it exists and is not in pull mode; move it there with "capstanctl convert cluster", or choose another name`)
 	}
 	before := cluster.DeepCopy()
 	cluster.Labels = labels.Merge(cluster.Labels, registration.Labels)

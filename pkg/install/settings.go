@@ -7,11 +7,13 @@ import (
 	"fmt"
 	"net/url"
 	"strings"
+	"time"
 	"unicode"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/client-go/util/cert"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -19,11 +21,13 @@ import (
 )
 
 const (
-	settingsName = "capstan-settings"
+	// SettingsName names the ConfigMap, in the hub's system namespace, that holds its Settings.
+	SettingsName = "capstan-settings"
 
-	hubURLKey = "hub-url"
-	caKey     = "ca.crt"
-	imageKey  = "image"
+	hubURLKey  = "hub-url"
+	caKey      = "ca.crt"
+	imageKey   = "image"
+	restoreKey = "restore-confirmed-at"
 )
 
 // ErrNotInstalled means that a cluster has not been made a hub.
@@ -37,19 +41,60 @@ type Settings struct {
 	CA []byte
 	// Image holds /capstan-hub and /capstan-agent. Empty means a placeholder.
 	Image string
+	// RestoreConfirmedAt is when a restore was last confirmed, or zero. Only ConfirmRestore changes it.
+	RestoreConfirmedAt time.Time
 }
 
 // ReadSettings returns what the last installation recorded, or ErrNotInstalled.
 func ReadSettings(ctx context.Context, c client.Reader) (Settings, error) {
-	var stored corev1.ConfigMap
-	err := c.Get(ctx, client.ObjectKey{Namespace: mailbox.SystemNamespace, Name: settingsName}, &stored)
+	stored, err := readSettingsMap(ctx, c)
+	if err != nil {
+		return Settings{}, err
+	}
+	return ParseSettings(stored.Data)
+}
+
+// ParseSettings reads the data of the ConfigMap that SettingsName names.
+func ParseSettings(data map[string]string) (Settings, error) {
+	settings := Settings{HubURL: data[hubURLKey], CA: []byte(data[caKey]), Image: data[imageKey]}
+	if text := data[restoreKey]; text != "" {
+		var err error
+		if settings.RestoreConfirmedAt, err = time.Parse(time.RFC3339, text); err != nil {
+			return Settings{}, fmt.Errorf("key %q of ConfigMap %s/%s is not an RFC 3339 time: correct it, or remove it",
+				restoreKey, mailbox.SystemNamespace, SettingsName)
+		}
+	}
+	return settings, nil
+}
+
+// ConfirmRestore tells every agent to follow the hub as it is now, even if it has gone back in time.
+func ConfirmRestore(ctx context.Context, c client.Client, now time.Time) error {
+	stored, err := readSettingsMap(ctx, c)
+	if err != nil {
+		return err
+	}
+	// The time must move forward, even from a machine whose clock is behind.
+	if last, err := time.Parse(time.RFC3339, stored.Data[restoreKey]); err == nil && now.Before(last.Add(time.Second)) {
+		now = last.Add(time.Second)
+	}
+	before := stored.DeepCopy()
+	stored.Data = labels.Merge(stored.Data, labels.Set{restoreKey: now.UTC().Format(time.RFC3339)})
+	if err := c.Patch(ctx, stored, client.MergeFrom(before), client.FieldOwner(fieldOwner+"-confirm")); err != nil {
+		return fmt.Errorf("recording the confirmation: %w", err)
+	}
+	return nil
+}
+
+func readSettingsMap(ctx context.Context, c client.Reader) (*corev1.ConfigMap, error) {
+	stored := &corev1.ConfigMap{}
+	err := c.Get(ctx, client.ObjectKey{Namespace: mailbox.SystemNamespace, Name: SettingsName}, stored)
 	if apierrors.IsNotFound(err) {
-		return Settings{}, ErrNotInstalled
+		return nil, ErrNotInstalled
 	}
 	if err != nil {
-		return Settings{}, fmt.Errorf("reading the hub's settings: %w", err)
+		return nil, fmt.Errorf("reading the hub's settings: %w", err)
 	}
-	return Settings{HubURL: stored.Data[hubURLKey], CA: []byte(stored.Data[caKey]), Image: stored.Data[imageKey]}, nil
+	return stored, nil
 }
 
 // ParseCA returns the certificates in a PEM file and nothing else, so that a
@@ -75,10 +120,11 @@ func (s Settings) validate() error {
 	return nil
 }
 
+// configMap leaves out the confirmation, so that applying it keeps the stored one.
 func (s Settings) configMap() *corev1.ConfigMap {
 	return &corev1.ConfigMap{
 		TypeMeta:   metav1.TypeMeta{APIVersion: "v1", Kind: "ConfigMap"},
-		ObjectMeta: metav1.ObjectMeta{Namespace: mailbox.SystemNamespace, Name: settingsName},
+		ObjectMeta: metav1.ObjectMeta{Namespace: mailbox.SystemNamespace, Name: SettingsName},
 		Data:       map[string]string{hubURLKey: s.HubURL, caKey: string(s.CA), imageKey: s.Image},
 	}
 }

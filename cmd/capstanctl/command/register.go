@@ -48,12 +48,12 @@ func (o *registerOptions) run(cmd *cobra.Command, hub *connection, name string) 
 	if err != nil {
 		return err
 	}
-	settings, err := install.ReadSettings(cmd.Context(), c)
+	registration := install.Registration{Namespace: cmp.Or(o.namespace, hub.namespace), Name: name, Labels: set}
+	invitation, err := install.Register(cmd.Context(), c, registration)
 	if err != nil {
 		return err
 	}
-	registration := install.Registration{Namespace: cmp.Or(o.namespace, hub.namespace), Name: name, Labels: set}
-	manifest, err := install.Register(cmd.Context(), c, settings, registration)
+	manifest, err := invitation.Manifest(invitation.Mailbox, invitation.Token)
 	if err != nil {
 		return err
 	}
@@ -61,10 +61,10 @@ func (o *registerOptions) run(cmd *cobra.Command, hub *connection, name string) 
 		return err
 	}
 
-	if settings.Image == "" {
+	if invitation.Placeholder {
 		cmd.PrintErrln(`Warning: the agent's Deployment has a placeholder image, because "capstanctl init" was given no --image.`)
 	}
 	cmd.PrintErrf("Registered cluster %s/%s. It turns ready once the manifest is applied there and its agent reaches %s.\n",
-		registration.Namespace, name, settings.HubURL)
+		registration.Namespace, name, invitation.Endpoint.URL)
 	return nil
 }

@@ -2,6 +2,7 @@
 
 CONTROLLER_GEN_VERSION := v0.23.0
 GOLANGCI_LINT_VERSION := v2.15.0
+CLUSTER_API_VERSION := v1.14.2
 
 # One setting everywhere lets both modules share a build cache.
 export CGO_ENABLED := 0
@@ -50,7 +51,7 @@ build: ## Build capstan-hub, capstan-agent and capstanctl into bin/.
 	@go build -ldflags '$(LDFLAGS)' -o bin/ $(PROGRAMS:%=./cmd/%)
 
 .PHONY: sandbox
-sandbox: build bin/helm bin/controlplane bin/kubectl ## Build all that the tests, the demo and the benchmarks run.
+sandbox: build bin/helm bin/controlplane bin/kubectl bin/cluster-crd.yaml ## Build all that the tests, the demo and the benchmarks run.
 
 bin/helm: go.mod
 	@echo "Building helm (about a minute the first time)"
@@ -64,6 +65,12 @@ bin/controlplane: $(wildcard test/controlplane/*.go) test/controlplane/go.mod te
 
 bin/kubectl: | bin/controlplane
 	@ln -sf controlplane $@
+
+# The module that holds Cluster API's CRDs is too heavy for go.mod, so it is fetched from outside any module.
+bin/cluster-crd.yaml: Makefile
+	@mkdir -p bin
+	@module=$$(cd / && go mod download -json sigs.k8s.io/cluster-api@$(CLUSTER_API_VERSION)) || { echo "$$module" >&2; exit 1; }; \
+	cat "$$(echo "$$module" | awk -F '"' '$$2 == "Dir" { print $$4 }')/core/config/crd/bases/cluster.x-k8s.io_clusters.yaml" > $@
 
 define generate
 rm -f manifests/crds/*.yaml && \
@@ -91,7 +98,7 @@ test-long: ## Run every test, and the programs under test, with the race detecto
 	go tool ginkgo --race --procs=4 ./test/e2e
 
 .PHONY: bench
-bench: sandbox ## Measure delivery and drift repair on a local fleet.
+bench: sandbox ## Measure delivery, drift repair and onboarding on a local fleet.
 	go test ./test/bench -run '^$$' -bench . -benchtime 20x
 
 .PHONY: lint

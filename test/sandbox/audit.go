@@ -9,7 +9,7 @@ import (
 )
 
 // auditPolicy records what service accounts ask. In a sandbox only Capstan's
-// programs use them: tests, controller managers and status writers do not.
+// programs use them, and tests that act as one: controller managers and status writers do not.
 const auditPolicy = `apiVersion: audit.k8s.io/v1
 kind: Policy
 omitStages: [RequestReceived, ResponseStarted]

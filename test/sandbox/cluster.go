@@ -17,6 +17,7 @@ import (
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	capstanv1 "capstan.dev/capstan/api/capstan/v1alpha1"
 	configv1 "capstan.dev/capstan/api/config/v1beta1"
 	libv1 "capstan.dev/capstan/api/lib/v1beta1"
 )
@@ -53,7 +54,7 @@ func Open(dir, name string) (*Cluster, error) {
 
 	scheme := runtime.NewScheme()
 	kinds := runtime.NewSchemeBuilder(
-		clientgoscheme.AddToScheme, apiextensionsv1.AddToScheme, configv1.AddToScheme, libv1.AddToScheme)
+		clientgoscheme.AddToScheme, apiextensionsv1.AddToScheme, configv1.AddToScheme, libv1.AddToScheme, capstanv1.AddToScheme)
 	if err := kinds.AddToScheme(scheme); err != nil {
 		return nil, err
 	}
@@ -98,11 +99,20 @@ func (c *Cluster) EnsureNamespace(ctx context.Context, name string) error {
 	return client.IgnoreAlreadyExists(c.Create(ctx, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: name}}))
 }
 
+// KubeconfigFor returns a kubeconfig for this cluster that has only the rights of the token.
+func (c *Cluster) KubeconfigFor(token string) ([]byte, error) {
+	return clientcmd.Write(kubeconfigOf(c.Name, c.ConfigWithToken(token)))
+}
+
 func writeKubeconfig(path, name string, config *rest.Config) error {
-	return clientcmd.WriteToFile(clientcmdapi.Config{
+	return clientcmd.WriteToFile(kubeconfigOf(name, config), path)
+}
+
+func kubeconfigOf(name string, config *rest.Config) clientcmdapi.Config {
+	return clientcmdapi.Config{
 		Clusters:       map[string]*clientcmdapi.Cluster{name: {Server: config.Host, CertificateAuthorityData: config.CAData}},
 		AuthInfos:      map[string]*clientcmdapi.AuthInfo{name: {Token: config.BearerToken}},
 		Contexts:       map[string]*clientcmdapi.Context{name: {Cluster: name, AuthInfo: name}},
 		CurrentContext: name,
-	}, path)
+	}
 }

@@ -70,7 +70,7 @@ func (s *Sandbox) startCluster(ctx context.Context, options ClusterOptions, name
 	if options.Bare {
 		return cluster, nil
 	}
-	if err := s.startStatusWriter(cluster); err != nil {
+	if err := s.StartStatusWriter(cluster); err != nil {
 		return nil, err
 	}
 	return cluster, s.startControllerManager(ctx, cluster)

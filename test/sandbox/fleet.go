@@ -3,7 +3,6 @@ package sandbox
 import (
 	"context"
 	"fmt"
-	"path/filepath"
 
 	"golang.org/x/sync/errgroup"
 	"k8s.io/apimachinery/pkg/labels"
@@ -24,6 +23,8 @@ const systemNamespace = "capstan-system"
 type Registration struct {
 	Namespace, Name string
 	Labels          map[string]string
+	// Agentless has the hub serve the spoke with a kubeconfig.
+	Agentless bool
 }
 
 // FleetOptions describe a hub and its spokes.
@@ -44,7 +45,8 @@ type Fleet struct {
 	Spokes []Member
 }
 
-// Member is a cluster and the program that runs against it: the hub or an agent.
+// Member is a cluster and the program that runs against it: the hub or
+// an agent. An agentless spoke has none.
 type Member struct {
 	*Cluster
 	Program *Process
@@ -90,6 +92,9 @@ func (s *Sandbox) StartFleet(ctx context.Context, options FleetOptions) (*Fleet,
 // Check returns nil while the hub and every agent are running.
 func (f *Fleet) Check() error {
 	for _, member := range append([]Member{f.Hub}, f.Spokes...) {
+		if member.Program == nil {
+			continue
+		}
 		if err := member.Program.Check(); err != nil {
 			return fmt.Errorf("cluster %s: %w", member.Name, err)
 		}
@@ -106,8 +111,14 @@ func (s *Sandbox) StartHub(ctx context.Context, cluster *Cluster, flags ...strin
 }
 
 // Join registers a spoke, applies the printed manifest there, runs its agent,
-// and returns once the hub calls the cluster ready.
+// and returns once the hub calls the cluster ready. An agentless spoke is only registered.
 func (s *Sandbox) Join(ctx context.Context, hub Member, spoke *Cluster, as Registration, flags ...string) (Member, error) {
+	if as.Agentless {
+		if err := hub.RegisterAgentless(ctx, spoke, as); err != nil {
+			return Member{}, err
+		}
+		return Member{Cluster: spoke}, hub.awaitReady(ctx, as, hub.Program)
+	}
 	manifest, err := hub.Register(ctx, as)
 	if err != nil {
 		return Member{}, err
@@ -119,16 +130,20 @@ func (s *Sandbox) Join(ctx context.Context, hub Member, spoke *Cluster, as Regis
 	if err != nil {
 		return Member{}, err
 	}
-	return agent, await(ctx, "the agent of "+spoke.Name+" to join", func(ctx context.Context) error {
+	return agent, hub.awaitReady(ctx, as, hub.Program, agent.Program)
+}
+
+func (c *Cluster) awaitReady(ctx context.Context, as Registration, programs ...*Process) error {
+	return await(ctx, as.Name+" to join", func(ctx context.Context) error {
 		var registered libv1.SveltosCluster
-		if err := hub.Get(ctx, client.ObjectKey{Namespace: as.Namespace, Name: as.Name}, &registered); err != nil {
+		if err := c.Get(ctx, client.ObjectKey{Namespace: as.Namespace, Name: as.Name}, &registered); err != nil {
 			return err
 		}
 		if !registered.Status.Ready {
 			return fmt.Errorf("the cluster is not ready: %v", registered.Status.Conditions)
 		}
 		return nil
-	}, hub.Program, agent.Program)
+	}, programs...)
 }
 
 // Register makes a spoke known to this hub, and returns the manifest to apply in the spoke.
@@ -141,20 +156,4 @@ func (c *Cluster) Register(ctx context.Context, as Registration) (string, error)
 		args = append(args, "--labels", labels.Set(as.Labels).String())
 	}
 	return c.Capstanctl(ctx, args...)
-}
-
-// StartProgram runs HubProgram or AgentProgram with no more rights than its
-// ServiceAccount has, which must exist.
-func (s *Sandbox) StartProgram(ctx context.Context, cluster *Cluster, program string, flags ...string) (Member, error) {
-	token, err := cluster.Token(ctx, systemNamespace, program)
-	if err != nil {
-		return Member{}, err
-	}
-	kubeconfig := filepath.Join(cluster.dir, program+"."+kubeconfigFile)
-	if err := writeKubeconfig(kubeconfig, cluster.Name, cluster.ConfigWithToken(token)); err != nil {
-		return Member{}, err
-	}
-	args := append([]string{"--kubeconfig", kubeconfig, "--metrics-bind-address", "0", "--health-probe-bind-address", "0"}, flags...)
-	process, err := s.launch(cluster.dir, cluster.Log(program), program, args...)
-	return Member{Cluster: cluster, Program: process}, err
 }

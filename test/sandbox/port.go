@@ -16,6 +16,12 @@ func loopbackURL(scheme string, port int) string {
 	return scheme + "://" + net.JoinHostPort(loopback, strconv.Itoa(port))
 }
 
+// DeadURL returns an address that refuses connections until the sandbox stops.
+func (s *Sandbox) DeadURL() (string, error) {
+	port, err := s.reservePort()
+	return loopbackURL("https", port), err
+}
+
 // reservePort picks a free port and holds it until the sandbox stops, with a
 // socket that is bound but never listens. A server that sets SO_REUSEPORT can
 // listen there, and the kernel hands the port to nobody else meanwhile.

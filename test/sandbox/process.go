@@ -22,6 +22,8 @@ type Process struct {
 	path string
 	args []string
 	home string
+	// env is added to the environment that every program gets.
+	env []string
 
 	mu      sync.Mutex
 	current *run
@@ -49,7 +51,7 @@ func (p *Process) Start() error {
 	defer func() { _ = output.Close() }()
 
 	command := exec.Command(p.path, p.args...) //nolint:noctx // Kill and Stop end it, not a context.
-	command.Dir, command.Env = p.home, environment(p.home)
+	command.Dir, command.Env = p.home, append(environment(p.home), p.env...)
 	command.Stdout, command.Stderr = output, output
 	exited, err := startChild(command)
 	if err != nil {

@@ -64,11 +64,13 @@ func (s *Sandbox) onStop(stop func()) {
 
 // launch starts one of the built programs, at home in dir, until the sandbox stops.
 func (s *Sandbox) launch(dir string, log Log, program string, args ...string) (*Process, error) {
-	path, err := programPath(program)
-	if err != nil {
+	return s.adopt(program, &Process{Log: log, args: args, home: dir})
+}
+
+func (s *Sandbox) adopt(program string, process *Process) (_ *Process, err error) {
+	if process.path, err = programPath(program); err != nil {
 		return nil, err
 	}
-	process := &Process{Log: log, path: path, args: args, home: dir}
 	if err := process.Start(); err != nil {
 		return nil, err
 	}

@@ -57,7 +57,8 @@ type statusWriter struct {
 	list   client.ObjectList
 }
 
-func (s *Sandbox) startStatusWriter(c *Cluster) error {
+// StartStatusWriter lets the workloads of a bare cluster turn ready.
+func (s *Sandbox) StartStatusWriter(c *Cluster) error {
 	output, err := os.Create(c.Log("status-writer").Path)
 	if err != nil {
 		return err

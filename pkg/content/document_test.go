@@ -59,6 +59,6 @@ var _ = Describe("A Document", func() {
 	It("refuses to read a later format", func(ctx SpecContext) {
 		Expect(NewDocument[[]byte](secrets, "plan", 2).Save(ctx, new(noise(10)))).To(Succeed())
 
-		Expect(open().Load(ctx)).Error().To(Equal(&FormatError{What: "plan", Found: 2, Known: 1}))
+		Expect(open().Load(ctx)).Error().To(MatchError(&FormatError{What: "plan", Found: 2, Known: 1}))
 	})
 })

@@ -24,7 +24,8 @@ func TestExclusionTargets(t *testing.T) {
 	} {
 		exclusions, err := ParseExclusions([]configv1.DriftExclusion{{Paths: []string{"/spec/replicas"}, Target: target}})
 		g.Expect(err).NotTo(HaveOccurred())
-		g.Expect(len(exclusions.For(object)) == 1).To(Equal(selects), "%+v", target)
+		selected := len(exclusions.For(object)) == 1
+		g.Expect(selected).To(Equal(selects), "%+v", target)
 	}
 }
 

@@ -38,7 +38,8 @@ func TestBaseline(t *testing.T) {
 			g := NewWithT(t)
 			manifest, live := parsed(g, desired), parsed(g, test.live)
 			baseline := Baseline(manifest, parsed(g, answered), test.excluded)
-			g.Expect(Baseline(manifest, live, test.excluded) == baseline).To(Equal(test.same))
+			same := Baseline(manifest, live, test.excluded) == baseline
+			g.Expect(same).To(Equal(test.same))
 			g.Expect(manifest).To(Equal(parsed(g, desired)))
 			g.Expect(live).To(Equal(parsed(g, test.live)))
 		})

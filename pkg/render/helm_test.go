@@ -116,7 +116,8 @@ func TestRangeIsResolvedAgainOnlyWhenTheSpecChanges(t *testing.T) {
 				h.profile.GetSpec().Tier++
 			}
 			h.Expect(Freeze(h.ctx, h.profile, h, previous)).Error().NotTo(HaveOccurred())
-			h.Expect(len(h.offered) > 0).To(Equal(test.reused))
+			reused := len(h.offered) > 0
+			h.Expect(reused).To(Equal(test.reused))
 		})
 	}
 }

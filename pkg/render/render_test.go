@@ -79,7 +79,8 @@ func TestRandomOutputHoldsStillPartByPart(t *testing.T) {
 
 			test.change(h)
 			after := h.render(spec, before)
-			h.Expect(after.Parts[0].Content == before.Parts[0].Content).To(Equal(test.reused))
+			reused := after.Parts[0].Content == before.Parts[0].Content
+			h.Expect(reused).To(Equal(test.reused))
 			h.Expect(h.stored).To(HaveKey(after.Parts[0].Content.Digest))
 		})
 	}

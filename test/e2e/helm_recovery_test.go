@@ -55,6 +55,15 @@ var _ = Describe("A release with a past", func() {
 		Expect(alpha.configMap("cni").uid()).To(Equal(uid))
 	})
 
+	It("hands an object over in place when it moves from the chart to a kustomization", func() {
+		p := provisioned("web", deliver(configv1.FeatureHelm, "web", settings("web", "one")))
+		uid := alpha.configMap("web").uid()
+
+		p.update(deliver(configv1.FeatureKustomize, "web", settings("web", "two")))
+		Expect(alpha.configMap("web").uid()).To(Equal(uid))
+		Expect(alpha.revisions()).To(BeEmpty())
+	})
+
 	DescribeTable("is finished by the next agent when one is killed during the hook of", Serial,
 		func(event string, begin func(hooked string) profile) {
 			p := begin(deliver(configv1.FeatureHelm, "web", settings("web", "wanted"), hook("migrate", event)))

@@ -12,30 +12,16 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	configv1 "capstan.dev/capstan/api/config/v1beta1"
-	libv1 "capstan.dev/capstan/api/lib/v1beta1"
 	"capstan.dev/capstan/pkg/fleet"
 )
 
 // Cluster returns a cluster, with its profiles below it.
-func Cluster(ctx context.Context, c client.Reader, key client.ObjectKey) (Node, error) {
-	var cluster libv1.SveltosCluster
-	err := c.Get(ctx, key, &cluster)
-	if apierrors.IsNotFound(err) {
-		known := list(ctx, c, libv1.GroupVersion.WithKind(libv1.SveltosClusterKind))
-		return Node{}, fmt.Errorf("there is no cluster %q in namespace %q; %s",
-			key.Name, key.Namespace, suggest(key.Name, known, "kubectl get sveltosclusters -A"))
-	}
-	if err != nil {
-		return Node{}, fmt.Errorf("reading cluster %s: %w", key, err)
-	}
-
-	summaries, err := listSummaries(ctx, c, key.Namespace, configv1.ClusterNameLabel, key.Name)
+func Cluster(ctx context.Context, c client.Reader, cluster *fleet.Cluster) (Node, error) {
+	state, err := ReadClusterState(ctx, c, cluster)
 	if err != nil {
 		return Node{}, err
 	}
-	return clusterTree(&cluster, slices.DeleteFunc(summaries, func(summary configv1.ClusterSummary) bool {
-		return summary.Spec.ClusterName != key.Name || summary.Spec.ClusterType != configv1.ClusterTypeSveltos
-	})), nil
+	return clusterTree(state), nil
 }
 
 // Profile returns a profile, with its clusters below it. It takes the first of

@@ -52,7 +52,7 @@ func suggest(name string, known []client.ObjectKey, listCommand string) string {
 	if len(nearest) == 0 {
 		return fmt.Sprintf("%q lists them", listCommand)
 	}
-	slices.Sort(nearest)
+	nearest = slices.Compact(slices.Sorted(slices.Values(nearest)))
 	return "did you mean " + strings.Join(nearest[:min(len(nearest), maxSuggestions)], " or ") + "?"
 }
 

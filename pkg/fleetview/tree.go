@@ -2,7 +2,6 @@ package fleetview
 
 import (
 	"cmp"
-	"fmt"
 	"path"
 	"slices"
 	"strings"
@@ -11,12 +10,17 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	capstanv1 "capstan.dev/capstan/api/capstan/v1alpha1"
 	configv1 "capstan.dev/capstan/api/config/v1beta1"
-	libv1 "capstan.dev/capstan/api/lib/v1beta1"
 )
 
-// statusPending is shown in place of a status that is missing or describes an older spec.
-const statusPending = "Pending"
+const (
+	// statusPending is shown in place of a status that is missing or describes an older spec.
+	statusPending = "Pending"
+
+	// statusNotSelected is that of a Cluster API cluster which the hub has had no cause to contact.
+	statusNotSelected = "NotSelected"
+)
 
 // Node is one row of a tree.
 type Node struct {
@@ -35,23 +39,41 @@ type Node struct {
 	healthy bool
 }
 
-func clusterTree(cluster *libv1.SveltosCluster, summaries []configv1.ClusterSummary) Node {
-	node := Node{Kind: libv1.SveltosClusterKind, Name: path.Join(cluster.Namespace, cluster.Name)}
-	for _, summary := range summaries {
+func clusterTree(state ClusterState) Node {
+	node, agent := Node{Kind: kindOf(state.ID.Type).Kind, Name: state.ID.String()}, state.Agent
+	if state.ID.Type == configv1.ClusterTypeCapi && state.Ready() == nil && len(state.Summaries) == 0 {
+		node.Status = statusNotSelected
+		node.Notes = []string{"No profile selects this cluster, so Capstan leaves it alone. If one should, check its selector, and that capstan-hub is running."}
+		return node
+	}
+	for _, summary := range state.Summaries {
 		child := summaryNode(summary.Spec.Profile.Kind, summary.Spec.Profile.Name, &summary)
 		node.Children = append(node.Children, child)
 	}
 	sortByUrgency(node.Children)
-	node.describe(meta.FindStatusCondition(cluster.Status.Conditions, libv1.ReadyCondition))
+	node.describe(state.Ready())
 
-	status := cluster.Status
-	if status.Version != "" {
-		node.Message = fmt.Sprintf("%s, agent %s", status.Version, status.AgentVersion)
+	facts := []string{agent.KubernetesVersion}
+	if agent.Mode == capstanv1.ModeAgentless {
+		facts = append(facts, "agentless")
+	} else if agent.AgentVersion != "" {
+		facts = append(facts, "agent "+agent.AgentVersion)
 	}
-	if len(status.Unclaimed) > 0 {
-		node.Notes = append(node.Notes, "Unclaimed, and kept: "+strings.Join(status.Unclaimed, ", "))
+	node.Message = strings.TrimPrefix(strings.Join(facts, ", "), ", ")
+
+	if node.Status == capstanv1.SilentReason && agent.LastContact != nil {
+		node.Notes = append(node.Notes, "Last contact: "+agent.LastContact.UTC().Format(time.RFC3339))
 	}
-	if len(summaries) == 0 {
+	if agent.Paused != "" {
+		node.Notes = append(node.Notes, "Paused: "+agent.Paused)
+	}
+	if settings := meta.FindStatusCondition(agent.Conditions, capstanv1.UpToDateCondition); settings != nil && settings.Status != metav1.ConditionTrue {
+		node.Notes = append(node.Notes, strings.TrimSuffix("Agent settings: "+settings.Reason+": "+settings.Message, ": "))
+	}
+	if len(agent.Unclaimed) > 0 {
+		node.Notes = append(node.Notes, "Unclaimed, and kept: "+strings.Join(agent.Unclaimed, ", "))
+	}
+	if len(state.Summaries) == 0 {
 		node.Notes = append(node.Notes, "No profile has been assigned to this cluster.")
 	}
 	return node

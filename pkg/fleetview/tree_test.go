@@ -12,8 +12,9 @@ import (
 	. "github.com/onsi/gomega"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	capstanv1 "capstan.dev/capstan/api/capstan/v1alpha1"
 	configv1 "capstan.dev/capstan/api/config/v1beta1"
-	libv1 "capstan.dev/capstan/api/lib/v1beta1"
+	"capstan.dev/capstan/pkg/fleet"
 )
 
 var update = flag.Bool("update", false, "rewrite the golden files")
@@ -26,12 +27,21 @@ var (
 const missingKey = `helmCharts[0].values: line 3: .ClusterValues.network.fqdn: the cluster has no key "fqdn", so nothing was changed`
 
 func TestTrees(t *testing.T) {
-	edge := &libv1.SveltosCluster{
-		ObjectMeta: metav1.ObjectMeta{Namespace: "fleet", Name: "edge-1"},
-		Status: libv1.SveltosClusterStatus{
-			Version: "v1.37.2", AgentVersion: "v0.1.0", Unclaimed: []string{"ClusterProfile/legacy"},
-			Conditions: ready(metav1.ConditionTrue, libv1.ConnectedReason, "The agent is reporting"),
-		},
+	edge := fleet.ClusterID{Type: configv1.ClusterTypeSveltos, Namespace: "fleet", Name: "edge-1"}
+	workload := fleet.ClusterID{Type: configv1.ClusterTypeCapi, Namespace: "fleet", Name: "workload"}
+	connected := capstanv1.ClusterAgentStatus{
+		KubernetesVersion: "v1.37.2", AgentVersion: "v0.1.0", Unclaimed: []string{"ClusterProfile/legacy"},
+		Conditions: append(ready(metav1.ConditionTrue, capstanv1.ConnectedReason, "The agent is reporting"),
+			metav1.Condition{Type: capstanv1.UpToDateCondition, Status: metav1.ConditionTrue, Reason: capstanv1.UpToDateReason}),
+	}
+	troubled := capstanv1.ClusterAgentStatus{
+		KubernetesVersion: "v1.37.2", AgentVersion: "v0.1.0", LastContact: &earlier, Paused: "spec.paused is set",
+		Conditions: append(ready(metav1.ConditionUnknown, capstanv1.SilentReason, "The agent is silent"), metav1.Condition{
+			Type: capstanv1.UpToDateCondition, Status: metav1.ConditionFalse, Reason: capstanv1.UpdateFailedReason, Message: "ImagePullBackOff",
+		}),
+	}
+	agentless := capstanv1.ClusterAgentStatus{
+		Mode: capstanv1.ModeAgentless, Conditions: ready(metav1.ConditionFalse, capstanv1.JoinFailedReason, "The kubeconfig's Secret does not exist"),
 	}
 	onEdge := []configv1.ClusterSummary{
 		provisioned("cni", "edge-1"), provisioned("csi", "edge-1"), provisioned("dns", "edge-1"), provisioned("logs", "edge-1"),
@@ -63,11 +73,14 @@ func TestTrees(t *testing.T) {
 		tree  Node
 		width int
 	}{
-		"cluster":          {tree: Fold(clusterTree(edge, onEdge))},
-		"cluster-unfolded": {tree: clusterTree(edge, onEdge)},
-		"cluster-new":      {tree: Fold(clusterTree(&libv1.SveltosCluster{ObjectMeta: edge.ObjectMeta}, nil))},
-		"profile":          {tree: Fold(profileTree(configv1.ClusterProfileKind, ingress, ofIngress)), width: 80},
-		"profile-stalled":  {tree: Fold(profileTree(configv1.ProfileKind, stalled, nil))},
+		"cluster":            {tree: Fold(clusterTree(ClusterState{ID: edge, Agent: connected, Summaries: onEdge}))},
+		"cluster-unfolded":   {tree: clusterTree(ClusterState{ID: edge, Agent: connected, Summaries: onEdge})},
+		"cluster-new":        {tree: Fold(clusterTree(ClusterState{ID: edge}))},
+		"cluster-agentless":  {tree: clusterTree(ClusterState{ID: edge, Agent: agentless})},
+		"cluster-troubled":   {tree: clusterTree(ClusterState{ID: workload, Agent: troubled, Summaries: onEdge[:1]})},
+		"cluster-unselected": {tree: clusterTree(ClusterState{ID: workload})},
+		"profile":            {tree: Fold(profileTree(configv1.ClusterProfileKind, ingress, ofIngress)), width: 80},
+		"profile-stalled":    {tree: Fold(profileTree(configv1.ProfileKind, stalled, nil))},
 	}
 	for name, test := range tests {
 		t.Run(name, func(t *testing.T) {

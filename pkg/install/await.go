@@ -21,8 +21,12 @@ const hubDeployment = "capstan-hub"
 
 // AwaitHub returns once the hub's current pods are available and no older one is left.
 func AwaitHub(ctx context.Context, c client.Reader) error {
-	key := client.ObjectKey{Namespace: mailbox.SystemNamespace, Name: hubDeployment}
-	return await(ctx, "Deployment "+key.String(), time.Second, func(ctx context.Context) error {
+	return awaitDeployment(ctx, c, hubDeployment)
+}
+
+func awaitDeployment(ctx context.Context, c client.Reader, name string) error {
+	key := client.ObjectKey{Namespace: mailbox.SystemNamespace, Name: name}
+	return await(ctx, "Deployment "+key.String(), 500*time.Millisecond, func(ctx context.Context) error {
 		var deployment appsv1.Deployment
 		if err := c.Get(ctx, key, &deployment); err != nil {
 			return err

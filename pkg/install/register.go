@@ -26,6 +26,11 @@ type Registration struct {
 	Labels map[string]string
 }
 
+// Key returns where the cluster's SveltosCluster is.
+func (r Registration) Key() client.ObjectKey {
+	return client.ObjectKey{Namespace: r.Namespace, Name: r.Name}
+}
+
 // Invitation is an agent, and the credential with which it joins.
 type Invitation struct {
 	Agent
@@ -47,6 +52,37 @@ func Register(ctx context.Context, c client.Client, registration Registration) (
 		return Invitation{}, fmt.Errorf("registering cluster %s/%s: %w", registration.Namespace, registration.Name, err)
 	}
 	return invite(ctx, c, agent, cluster)
+}
+
+// Invite invites the agent of a cluster that exists, whatever its mode.
+func Invite(ctx context.Context, c client.Client, cluster *libv1.SveltosCluster) (Invitation, error) {
+	agent, err := readAgent(ctx, c, cluster.Namespace, cluster.Name)
+	if err != nil {
+		return Invitation{}, err
+	}
+	return invite(ctx, c, agent, cluster)
+}
+
+// EnterPullMode has the hub stop serving an agentless cluster, so that its agent takes over.
+func EnterPullMode(ctx context.Context, c client.Client, cluster *libv1.SveltosCluster) error {
+	before := cluster.DeepCopy()
+	cluster.Spec.PullMode = true
+	if err := c.Patch(ctx, cluster, client.MergeFrom(before), client.FieldOwner(fieldOwner)); err != nil {
+		return fmt.Errorf("setting spec.pullMode of cluster %s/%s: %w", cluster.Namespace, cluster.Name, err)
+	}
+	return nil
+}
+
+// Deregister deletes a cluster and revokes its credentials, with no need for the hub's program.
+func Deregister(ctx context.Context, c client.Client, cluster *libv1.SveltosCluster) error {
+	// The cluster goes first, or a running hub would make its mailbox again.
+	if err := c.Delete(ctx, cluster, client.Preconditions{UID: &cluster.UID}); client.IgnoreNotFound(err) != nil {
+		return fmt.Errorf("deleting cluster %s/%s: %w", cluster.Namespace, cluster.Name, err)
+	}
+	if err := mailbox.Delete(ctx, c, mailbox.Name(cluster)); err != nil {
+		return fmt.Errorf("the cluster is deleted, but its credentials may work until capstan-hub revokes them: %w", err)
+	}
+	return nil
 }
 
 // readAgent returns the agent of a SveltosCluster, which need not exist yet.
@@ -80,7 +116,7 @@ func (r Registration) validate() error {
 
 func ensureCluster(ctx context.Context, c client.Client, registration Registration) (*libv1.SveltosCluster, error) {
 	cluster := &libv1.SveltosCluster{}
-	err := c.Get(ctx, client.ObjectKey{Namespace: registration.Namespace, Name: registration.Name}, cluster)
+	err := c.Get(ctx, registration.Key(), cluster)
 	switch {
 	case apierrors.IsNotFound(err):
 		return createCluster(ctx, c, registration)

@@ -44,9 +44,7 @@ func (c *connection) addFlags(root *cobra.Command) {
 }
 
 func (c *connection) connect(cmd *cobra.Command) (client.Client, error) {
-	rules := clientcmd.NewDefaultClientConfigLoadingRules()
-	rules.ExplicitPath = c.kubeconfig
-	kubeconfig := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(rules, &clientcmd.ConfigOverrides{CurrentContext: c.context})
+	kubeconfig := loadKubeconfig(c.kubeconfig, c.context)
 
 	var err error
 	c.config, err = kubeconfig.ClientConfig()
@@ -59,21 +57,32 @@ func (c *connection) connect(cmd *cobra.Command) (client.Client, error) {
 	if err != nil {
 		return nil, fmt.Errorf("loading the kubeconfig: %w", err)
 	}
-	c.config.QPS = -1
-	c.config.Timeout = requestTimeout
-	c.config.UserAgent = "capstanctl/" + version.String()
-	c.config.WarningHandler = rest.NewWarningWriter(cmd.ErrOrStderr(), rest.WarningWriterOptions{Deduplicate: true})
-	return client.New(c.config, client.Options{Scheme: fleet.NewScheme()})
+	return newClient(cmd, c.config)
+}
+
+func loadKubeconfig(path, contextName string) clientcmd.ClientConfig {
+	rules := clientcmd.NewDefaultClientConfigLoadingRules()
+	rules.ExplicitPath = path
+	return clientcmd.NewNonInteractiveDeferredLoadingClientConfig(rules, &clientcmd.ConfigOverrides{CurrentContext: contextName})
+}
+
+func newClient(cmd *cobra.Command, config *rest.Config) (client.Client, error) {
+	config.QPS = -1
+	config.Timeout = requestTimeout
+	config.UserAgent = "capstanctl/" + version.String()
+	config.WarningHandler = rest.NewWarningWriter(cmd.ErrOrStderr(), rest.WarningWriterOptions{Deduplicate: true})
+	return client.New(config, client.Options{Scheme: fleet.NewScheme()})
 }
 
 // explain adds the next step to the errors that any command can meet.
 func (c *connection) explain(err error) string {
 	request, unanswered := errors.AsType[*url.Error](err)
 	_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
+	_, fromSpoke := errors.AsType[*install.SpokeError](err)
 	switch {
 	case errors.Is(err, context.Canceled):
 		return "interrupted"
-	case c.config == nil:
+	case c.config == nil, fromSpoke:
 		return err.Error()
 	case untrusted:
 		return fmt.Sprintf("the kubeconfig does not trust the hub at %s: %v", c.config.Host, err)

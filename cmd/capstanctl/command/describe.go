@@ -2,14 +2,17 @@ package command
 
 import (
 	"cmp"
+	"fmt"
 	"io"
 	"os"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	configv1 "capstan.dev/capstan/api/config/v1beta1"
 	"capstan.dev/capstan/pkg/fleetview"
 )
 
@@ -20,11 +23,15 @@ type describeOptions struct {
 
 func newDescribeCluster(hub *connection) *cobra.Command {
 	var options describeOptions
+	var typeName string
 	cmd := &cobra.Command{
 		Use:   "cluster NAME",
 		Short: "Show a cluster and the state of each profile on it",
 		Long: `Show a cluster as a tree of its profiles, their features and their releases,
-with the whole cause of each failure, what is awaited, and what has drifted.`,
+with the whole cause of each failure, what is awaited, and what has drifted.
+
+Where a SveltosCluster and a Cluster API Cluster have the name, the first is
+shown unless --type says otherwise.`,
 		Example: `  # Find out why an add-on is not on a cluster.
   capstanctl describe cluster edge-1 -n fleet
 
@@ -32,19 +39,28 @@ with the whole cause of each failure, what is awaited, and what has drifted.`,
   capstanctl describe cluster edge-1 -n fleet --grouping=false`,
 		Args: oneName,
 		RunE: func(cmd *cobra.Command, args []string) error {
+			only, known := map[string]configv1.ClusterType{"": "", "sveltos": configv1.ClusterTypeSveltos, "capi": configv1.ClusterTypeCapi}[strings.ToLower(typeName)]
+			if !known {
+				return fmt.Errorf("unknown cluster type %q; use sveltos or capi", typeName)
+			}
 			c, err := hub.connect(cmd)
 			if err != nil {
 				return err
 			}
 			key := client.ObjectKey{Namespace: cmp.Or(options.namespace, hub.namespace), Name: args[0]}
-			tree, err := fleetview.Cluster(cmd.Context(), c, key)
+			cluster, err := fleetview.FindCluster(cmd.Context(), c, key, only)
+			if err != nil {
+				return err
+			}
+			tree, err := fleetview.Cluster(cmd.Context(), c, cluster)
 			if err != nil {
 				return err
 			}
 			return options.print(cmd.OutOrStdout(), tree)
 		},
 	}
-	options.addFlags(cmd, "Namespace of the cluster on the hub (default the context's)")
+	options.addFlags(cmd, clusterNamespaceUsage)
+	cmd.Flags().StringVar(&typeName, "type", "", "Kind of cluster, where both have the name: sveltos or capi")
 	return cmd
 }
 

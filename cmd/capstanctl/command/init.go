@@ -10,15 +10,21 @@ import (
 
 	"github.com/spf13/cobra"
 	"k8s.io/client-go/rest"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"capstan.dev/capstan/pkg/install"
 )
 
-const caFileFlag = "hub-ca-file"
+const (
+	caFileFlag = "hub-ca-file"
+
+	// selfName is both the namespace and the name of a hub that manages itself, as in Sveltos.
+	selfName = "mgmt"
+)
 
 type initOptions struct {
 	hubURL, caFile, image string
-	wait                  bool
+	wait, manageSelf      bool
 	timeout               time.Duration
 }
 
@@ -33,6 +39,9 @@ agents reach the hub. It returns once the CRDs are served, and is safe to repeat
 		Example: `  # Install, and wait for the hub's pod.
   capstanctl init --hub-url https://hub.example.com:6443 --image registry.example.com/capstan:v1 --wait
 
+  # Let profiles select the hub too.
+  capstanctl init --hub-url https://hub.example.com:6443 --manage-self
+
   # Agents come through a load balancer that has its own certificate.
   capstanctl init --hub-url https://fleet.example.com --hub-ca-file balancer-ca.pem`,
 		Args: cobra.NoArgs,
@@ -42,6 +51,7 @@ agents reach the hub. It returns once the CRDs are served, and is safe to repeat
 	flags.StringVar(&options.hubURL, "hub-url", "", "URL at which agents reach the hub's API server (required)")
 	flags.StringVar(&options.caFile, caFileFlag, "", `PEM file of the authorities that agents trust, or "" for the system's (default the kubeconfig's)`)
 	flags.StringVar(&options.image, "image", "", "Image that holds /capstan-hub and /capstan-agent (default the one last given)")
+	flags.BoolVar(&options.manageSelf, "manage-self", false, "Also register the hub as cluster mgmt/mgmt, and install an agent in it")
 	flags.BoolVar(&options.wait, "wait", false, "Also wait until the hub's pods are available")
 	flags.DurationVar(&options.timeout, "timeout", 5*time.Minute, "Time after which to give up")
 	return cmd
@@ -51,8 +61,8 @@ func (o *initOptions) run(cmd *cobra.Command, hub *connection) error {
 	if o.hubURL == "" {
 		return withHelpHint(cmd, errors.New("--hub-url is required: the URL at which agents reach the hub's API server"))
 	}
-	if o.timeout <= 0 {
-		return withHelpHint(cmd, errors.New("--timeout must be positive"))
+	if err := checkTimeout(cmd, o.timeout); err != nil {
+		return err
 	}
 	c, err := hub.connect(cmd)
 	if err != nil {
@@ -65,23 +75,15 @@ func (o *initOptions) run(cmd *cobra.Command, hub *connection) error {
 	ctx, cancel := context.WithTimeout(cmd.Context(), o.timeout)
 	defer cancel()
 
-	before, err := install.ReadSettings(ctx, c)
-	if err != nil && !errors.Is(err, install.ErrNotInstalled) {
-		return err
-	}
 	cmd.PrintErrf("Installing Capstan in the cluster at %s\n", hub.config.Host)
-	settings, err := install.Hub(ctx, c, install.Settings{HubURL: o.hubURL, CA: ca, Image: o.image})
-	if err != nil {
+	if err := installHub(ctx, cmd, c, install.Settings{HubURL: o.hubURL, CA: ca, Image: o.image}); err != nil {
 		return err
 	}
-	if before.HubURL != "" && (before.HubURL != settings.HubURL || !bytes.Equal(before.CA, settings.CA)) {
-		cmd.PrintErrln("Warning: the hub's URL or CA has changed. Agents keep the old one until their cluster is registered again.")
-	}
-	if settings.Image == "" {
-		cmd.PrintErrln("Warning: without --image, the hub and agent Deployments get a placeholder image and cannot start.\n" +
-			"Run init again with --image, or run capstan-hub and capstan-agent as plain processes.")
-	} else {
-		cmd.PrintErrf("Using image %s\n", settings.Image)
+	self := install.Spoke{Client: c, Host: hub.config.Host}
+	if o.manageSelf {
+		if err := registerAndInstall(ctx, cmd, c, self, install.Registration{Namespace: selfName, Name: selfName}); err != nil {
+			return err
+		}
 	}
 
 	if o.wait {
@@ -90,9 +92,40 @@ func (o *initOptions) run(cmd *cobra.Command, hub *connection) error {
 			return err
 		}
 	}
+	if o.wait && o.manageSelf {
+		if err := self.AwaitAgent(ctx); err != nil {
+			return err
+		}
+	}
 	cmd.PrintErrf("Capstan is installed, and agents will dial %s. Add a cluster with:\n\n"+
-		"  capstanctl register cluster NAME -n NAMESPACE --labels KEY=VALUE\n", settings.HubURL)
+		"  capstanctl register cluster NAME -n NAMESPACE --labels KEY=VALUE\n", o.hubURL)
 	return nil
+}
+
+func installHub(ctx context.Context, cmd *cobra.Command, c client.Client, settings install.Settings) error {
+	before, err := install.ReadSettings(ctx, c)
+	if err != nil && !errors.Is(err, install.ErrNotInstalled) {
+		return err
+	}
+	if settings, err = install.Hub(ctx, c, settings); err != nil {
+		return err
+	}
+	if before.HubURL != "" && (before.HubURL != settings.HubURL || !bytes.Equal(before.CA, settings.CA)) {
+		cmd.PrintErrln("The hub's URL or CA has changed. Each agent moves over once it has reached the hub with the new one.\n" +
+			`Keep the old one working until "kubectl get clusteragents -A" shows them all as UpToDate.`)
+	}
+	if settings.Image == "" {
+		cmd.PrintErrln("Warning: without --image, the hub and agent Deployments get a placeholder image and cannot start.\n" +
+			"Run init again with --image, or run capstan-hub and capstan-agent as plain processes.")
+	} else {
+		cmd.PrintErrf("Using image %s\n", settings.Image)
+	}
+
+	tooOld, err := install.ClusterAPIIsTooOld(ctx, c)
+	if tooOld {
+		cmd.PrintErrln("Warning: this hub's Cluster API does not serve v1beta2, so its clusters are ignored. Upgrade it to v1.11 or later.")
+	}
+	return err
 }
 
 // authorities returns the PEM that agents are to trust, or nothing for the system's.

@@ -4,9 +4,11 @@ package command
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -16,7 +18,10 @@ import (
 const (
 	managementGroup      = "management"
 	troubleshootingGroup = "troubleshooting"
+	recoveryGroup        = "recovery"
 	otherGroup           = "other"
+
+	clusterNamespaceUsage = "Namespace of the cluster on the hub (default the context's)"
 )
 
 // Run carries out a command line and returns the exit code.
@@ -45,7 +50,7 @@ func newRoot(hub *connection) *cobra.Command {
 capstanctl talks to the hub: the cluster that holds those profiles.`,
 		Example: `  # Make the current cluster a hub, join another to it, and look at the result.
   capstanctl init --hub-url https://hub.example.com:6443 --image registry.example.com/capstan:v1
-  capstanctl register cluster edge-1 -n fleet --labels env=prod | kubectl --context edge-1 apply -f -
+  capstanctl register cluster edge-1 -n fleet --labels env=prod --spoke-context edge-1
   capstanctl describe cluster edge-1 -n fleet`,
 		SilenceErrors: true,
 		SilenceUsage:  true,
@@ -55,6 +60,7 @@ capstanctl talks to the hub: the cluster that holds those profiles.`,
 	root.AddGroup(
 		&cobra.Group{ID: managementGroup, Title: "Fleet Management Commands:"},
 		&cobra.Group{ID: troubleshootingGroup, Title: "Troubleshooting Commands:"},
+		&cobra.Group{ID: recoveryGroup, Title: "Recovery Commands:"},
 		&cobra.Group{ID: otherGroup, Title: "Other Commands:"},
 	)
 	root.SetHelpCommandGroupID(otherGroup)
@@ -62,6 +68,10 @@ capstanctl talks to the hub: the cluster that holds those profiles.`,
 	root.AddCommand(
 		newInit(hub),
 		newVerb("register", "Add a cluster to the fleet", managementGroup, newRegisterCluster(hub)),
+		newVerb("deregister", "Take a cluster out of the fleet", managementGroup, newDeregisterCluster(hub)),
+		newVerb("convert", "Move an agentless cluster to pull mode", managementGroup, newConvertCluster(hub)),
+		newVerb("confirm", "Confirm that the hub was restored from a backup", recoveryGroup, newConfirmRestore(hub)),
+		newVerb("remove", "Remove add-ons whose profiles the hub has lost", recoveryGroup, newRemoveUnclaimed(hub)),
 		newVerb("describe", "Show the state of a cluster or a profile", troubleshootingGroup,
 			newDescribeCluster(hub), newDescribeProfile(hub)),
 		newVersion(),
@@ -96,6 +106,13 @@ func newVerb(name, short, group string, nouns ...*cobra.Command) *cobra.Command 
 func oneName(cmd *cobra.Command, args []string) error {
 	if len(args) != 1 || args[0] == "" {
 		return withHelpHint(cmd, fmt.Errorf("give the name of one %s", cmd.Name()))
+	}
+	return nil
+}
+
+func checkTimeout(cmd *cobra.Command, timeout time.Duration) error {
+	if timeout <= 0 {
+		return withHelpHint(cmd, errors.New("--timeout must be positive"))
 	}
 	return nil
 }

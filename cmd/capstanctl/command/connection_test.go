@@ -65,6 +65,10 @@ var _ = Describe("reaching the hub", func() {
 		Entry(nil, describe),
 		Entry(nil, "describe profile any"),
 		Entry(nil, "register cluster any"),
+		Entry(nil, "deregister cluster any"),
+		Entry(nil, "convert cluster any"),
+		Entry(nil, "confirm restore"),
+		Entry(nil, "remove unclaimed"),
 	)
 
 	It("needs no hub for its version", func(ctx SpecContext) {

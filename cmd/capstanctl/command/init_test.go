@@ -4,11 +4,15 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 	appsv1 "k8s.io/api/apps/v1"
+	authorizationv1 "k8s.io/api/authorization/v1"
+	corev1 "k8s.io/api/core/v1"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/util/cert"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	capstanv1 "capstan.dev/capstan/api/capstan/v1alpha1"
+	libv1 "capstan.dev/capstan/api/lib/v1beta1"
 	"capstan.dev/capstan/pkg/install"
 )
 
@@ -66,6 +70,38 @@ var _ = Describe("init", func() {
 		Expect(hub.Status().Update(ctx, &deployment)).To(Succeed())
 		succeed(ctx, again+" --wait")
 	})
+
+	It("manages itself, with neither installation disturbing the other", func(ctx SpecContext) {
+		Expect(hub.EnsureNamespace(ctx, "mgmt")).To(Succeed())
+		Expect(hub.Create(ctx, &capstanv1.AgentConfig{
+			ObjectMeta: metav1.ObjectMeta{Namespace: "mgmt", Name: "mgmt"}, Spec: capstanv1.AgentConfigSpec{HostNetwork: new(true)},
+		})).To(Succeed())
+		before := read[appsv1.Deployment](ctx, hub, hubDeployment)
+		succeed(ctx, again+" --manage-self")
+		agent := read[appsv1.Deployment](ctx, hub, agentKey)
+		succeed(ctx, again+" --manage-self")
+		succeed(ctx, again)
+
+		Expect(read[libv1.SveltosCluster](ctx, hub, client.ObjectKey{Namespace: "mgmt", Name: "mgmt"}).Spec.PullMode).To(BeTrue())
+		Eventually(ctx, mint).WithArguments(credentialIn(ctx, hub)).Should(Succeed())
+		Expect(read[appsv1.Deployment](ctx, hub, hubDeployment)).To(Equal(before))
+		Expect(read[appsv1.Deployment](ctx, hub, agentKey)).To(Equal(agent))
+		Expect(read[corev1.Namespace](ctx, hub, client.ObjectKey{Name: agentKey.Namespace}).Labels).To(And(
+			HaveKeyWithValue("app.kubernetes.io/part-of", "capstan"), HaveKeyWithValue("pod-security.kubernetes.io/enforce", "privileged")))
+	})
+
+	DescribeTable("lets the hub read providers' kinds, with no controller manager", func(ctx SpecContext, verb, group string, allowed bool) {
+		review := &authorizationv1.SubjectAccessReview{Spec: authorizationv1.SubjectAccessReviewSpec{
+			User:               "system:serviceaccount:capstan-system:capstan-hub",
+			ResourceAttributes: &authorizationv1.ResourceAttributes{Verb: verb, Group: group, Resource: "things"},
+		}}
+		Expect(hub.Create(ctx, review)).To(Succeed())
+		Expect(review.Status.Allowed).To(Equal(allowed))
+	},
+		Entry(nil, "watch", "infrastructure.cluster.x-k8s.io", true),
+		Entry(nil, "list", "controlplane.cluster.x-k8s.io", true),
+		Entry(nil, "patch", "infrastructure.cluster.x-k8s.io", false),
+	)
 
 	It("leaves a cluster with someone else's CRDs untouched", func(ctx SpecContext) {
 		var ours apiextensionsv1.CustomResourceDefinition

@@ -11,6 +11,7 @@ import (
 	"github.com/go-logr/logr"
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"capstan.dev/capstan/cmd/capstanctl/command"
@@ -37,6 +38,7 @@ var _ = BeforeSuite(func(ctx SpecContext) {
 	clusters, err := box.StartClusters(ctx, sandbox.ClusterOptions{Bare: true}, "hub", "spoke")
 	Expect(err).NotTo(HaveOccurred())
 	hub, spoke = clusters[0], clusters[1]
+	Expect(clusterv1.AddToScheme(hub.Scheme())).To(Succeed())
 
 	Expect(succeed(ctx, "init --hub-url "+hubURL).stderr).To(ContainSubstring("placeholder image"))
 })

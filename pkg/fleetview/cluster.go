@@ -53,12 +53,12 @@ func FindCluster(ctx context.Context, c client.Reader, key client.ObjectKey, onl
 	}
 
 	var known []client.ObjectKey
-	resources := "sveltosclusters"
 	for _, clusterType := range searched {
 		known = append(known, list(ctx, c, kindOf(clusterType))...)
-		if clusterType == configv1.ClusterTypeCapi {
-			resources += ",clusters." + clusterv1.GroupVersion.Group
-		}
+	}
+	resources := "sveltosclusters"
+	if slices.Contains(searched, configv1.ClusterTypeCapi) {
+		resources += ",clusters." + clusterv1.GroupVersion.Group
 	}
 	return nil, fmt.Errorf("there is no cluster %q in namespace %q; %s", key.Name, key.Namespace, suggest(key.Name, known, "kubectl get "+resources+" -A"))
 }

@@ -4,6 +4,10 @@ package main
 import (
 	"errors"
 	"flag"
+	"fmt"
+	"net/url"
+	"os"
+	"time"
 
 	"sigs.k8s.io/controller-runtime/pkg/log"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
@@ -14,14 +18,30 @@ import (
 	"capstan.dev/capstan/pkg/version"
 )
 
+// minTokenLife is the least that an API server grants.
+const minTokenLife = 10 * time.Minute
+
 func main() { daemon.Exit(run()) }
 
 func run() error {
-	options := agent.Options{Version: version.String(), Log: log.Log}
+	options := agent.Options{Identity: identity(), Version: version.String(), Log: log.Log}
 	flag.IntVar(&options.MaxActive, "max-active", 8, "How many features and releases are worked on at once. Waiting does not count.")
+	flag.DurationVar(&options.Dialer.TokenLife, "token-life", time.Hour, "How long each token for the hub lasts. It is renewed halfway.")
+	flag.StringVar(&options.ReadyFile, "ready-file", "", "Create this file once the hub has been reached.")
+	checkReady := flag.String("check-ready", "", "Exit at once, with status 0 if this file exists: a readiness probe that needs no port.")
 	flags := daemon.Parse()
-	if options.MaxActive < 1 {
-		return errors.New("--max-active must be at least 1")
+	if *checkReady != "" {
+		_, err := os.Stat(*checkReady)
+		return err
+	}
+	if options.MaxActive < 1 || options.Dialer.TokenLife < minTokenLife {
+		return fmt.Errorf("--max-active must be at least 1, and --token-life at least %s", minTokenLife)
+	}
+	if proxy := os.Getenv("CAPSTAN_HUB_PROXY"); proxy != "" {
+		var err error
+		if options.Dialer.Proxy, err = url.Parse(proxy); err != nil {
+			return errors.New("CAPSTAN_HUB_PROXY is not a URL") // The parser's error would quote its password.
+		}
 	}
 
 	mgr, err := flags.NewManager(manager.Options{})
@@ -37,4 +57,13 @@ func run() error {
 	}
 	log.Log.Info("Starting", "version", options.Version)
 	return mgr.Start(signals.SetupSignalHandler())
+}
+
+// identity survives a restart of the container, and is never shared by two agents that run at once.
+func identity() string {
+	if pod := os.Getenv("POD_NAME"); pod != "" {
+		return pod
+	}
+	machine, _ := os.Hostname()
+	return fmt.Sprintf("%s-%d", machine, os.Getpid())
 }

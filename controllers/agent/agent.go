@@ -1,23 +1,35 @@
-// Package agent joins a cluster to its hub, and hosts the engine that serves it.
+// Package agent joins a cluster to its hub, hosts the engine that serves it, and keeps itself up to date.
 package agent
 
 import (
 	"context"
 	"fmt"
+	"os"
 	"reflect"
-	"sync"
+	"sync/atomic"
 
 	"github.com/go-logr/logr"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/rest"
 
-	"capstan.dev/capstan/pkg/engine"
+	"capstan.dev/capstan/pkg/broadcast"
+	"capstan.dev/capstan/pkg/host"
+	"capstan.dev/capstan/pkg/link"
 	"capstan.dev/capstan/pkg/mailbox"
+	"capstan.dev/capstan/pkg/task"
 )
 
 // Options are the agent's settings.
 type Options struct {
+	Dialer link.Dialer
+
+	// Identity tells this agent from another in the same cluster, as during an update.
+	Identity string
+
+	// ReadyFile, if set, is created once the hub has been reached.
+	ReadyFile string
+
 	// MaxActive bounds the features and releases that are worked on at once.
 	MaxActive int
 	Version   string
@@ -29,6 +41,9 @@ type Agent struct {
 	config  *rest.Config
 	client  kubernetes.Interface
 	options Options
+
+	credential        atomic.Pointer[mailbox.Credential]
+	credentialChanged broadcast.Signal
 }
 
 // New returns an Agent for the cluster behind config.
@@ -41,80 +56,73 @@ func New(config *rest.Config, options Options) (*Agent, error) {
 }
 
 // Start waits for a credential, and serves the cluster until ctx ends. A new
-// credential starts a new engine, which finds all that the old one stored.
+// token or address disturbs nothing. A new mailbox starts a new engine, which
+// finds all that the old one stored.
 func (a *Agent) Start(ctx context.Context) error {
-	secrets := make(chan *corev1.Secret)
-	var watching sync.WaitGroup
-	defer watching.Wait()
-	watching.Go(func() {
-		followSecret(ctx, a.client.CoreV1().Secrets(mailbox.SystemNamespace), mailbox.CredentialName, func(secret *corev1.Secret) {
-			select {
-			case secrets <- secret:
-			case <-ctx.Done():
-			}
-		})
-	})
-
-	var current mailbox.Credential
+	var current *link.Link
 	stop := func() {}
 	defer func() { stop() }()
-	for {
-		var secret *corev1.Secret
-		select {
-		case <-ctx.Done():
-			return nil
-		case secret = <-secrets:
-		}
+
+	link.FollowSecret(ctx, a.client.CoreV1().Secrets(mailbox.SystemNamespace), mailbox.CredentialName, func(secret *corev1.Secret) {
+		previous := a.credential.Load()
 		if secret == nil {
-			// One that goes missing later changes nothing: the engine keeps the cluster as it is.
-			if current.Token == "" {
+			// One that goes missing later changes nothing: the agent goes on with what it has.
+			if previous == nil {
 				a.options.Log.Info("Waiting for a credential: apply the manifest that capstanctl register cluster prints",
 					"secret", mailbox.SystemNamespace+"/"+mailbox.CredentialName)
 			}
-			continue
+			return
 		}
 		credential, err := mailbox.ReadCredential(secret)
-		if err == nil && reflect.DeepEqual(credential, current) {
-			continue
+		if err == nil && reflect.DeepEqual(previous, &credential) {
+			return
 		}
-		var serve func(context.Context)
+		var hub kubernetes.Interface
 		if err == nil {
-			serve, err = a.prepare(credential)
+			hub, err = a.options.Dialer.Dial(credential)
 		}
 		if err != nil {
 			a.options.Log.Error(err, "The credential cannot be used")
-			continue
+			return
+		}
+
+		if previous != nil && previous.Mailbox == credential.Mailbox {
+			a.credential.Store(&credential)
+			current.SetHub(hub)
+			a.credentialChanged.Notify()
+			return
 		}
 		stop()
-		current, stop = credential, inBackground(ctx, serve)
-	}
+		a.credential.Store(&credential)
+		next := link.New(credential.Mailbox, hub, a.options.Log)
+		current, stop = next, task.Start(ctx, func(ctx context.Context) { a.serve(ctx, next) })
+	})
+	return nil
 }
 
-func (a *Agent) prepare(credential mailbox.Credential) (serve func(context.Context), err error) {
-	link, err := newHubLink(credential, a.options.Log)
-	if err != nil {
-		return nil, err
-	}
-	e, err := engine.New(engine.Options{
-		Cluster: a.config, Mailbox: link, Store: a.client.CoreV1().Secrets(mailbox.SystemNamespace),
-		MaxActive: a.options.MaxActive, Version: a.options.Version, Log: a.options.Log,
+func (a *Agent) serve(ctx context.Context, hub *link.Link) {
+	log := a.options.Log
+	// Readiness is what lets the Deployment stop the old agent, so it must not need the lock.
+	defer task.Start(ctx, func(ctx context.Context) {
+		if a.options.ReadyFile != "" && hub.AwaitHub(ctx) {
+			if err := os.WriteFile(a.options.ReadyFile, nil, 0o600); err != nil {
+				log.Error(err, "Cannot say that the agent is ready")
+			}
+		}
+	})()
+
+	reachable := true
+	err := host.Run(ctx, host.Options{
+		Cluster: a.config, Link: hub, Identity: a.options.Identity,
+		MaxActive: a.options.MaxActive, Version: a.options.Version, Log: log, Escort: a.escort,
+		Reached: func(err error) {
+			if err != nil && reachable {
+				log.Error(err, "Cannot reach the cluster's own API server")
+			}
+			reachable = err == nil
+		},
 	})
 	if err != nil {
-		return nil, err
-	}
-	return func(ctx context.Context) {
-		defer inBackground(ctx, link.beat)()
-		e.Run(ctx)
-	}, nil
-}
-
-// inBackground runs a task, and returns a function that cancels it and waits for its end.
-func inBackground(ctx context.Context, task func(context.Context)) (stop func()) {
-	ctx, cancel := context.WithCancel(ctx)
-	var running sync.WaitGroup
-	running.Go(func() { task(ctx) })
-	return func() {
-		cancel()
-		running.Wait()
+		log.Error(err, "Cannot serve the cluster")
 	}
 }

@@ -47,7 +47,7 @@ func (d *Depot) Put(ctx context.Context, namespace string, data []byte) (Ref, er
 
 // Get returns content by its name alone, against which it is verified.
 func (d *Depot) Get(ctx context.Context, namespace, name string) ([]byte, error) {
-	store := NewStore(d.secrets.Secrets(namespace))
+	store := NewStore(d.secrets.Secrets(namespace), Loose)
 	var data []byte
 	for i := 0; len(data) == i*chunkSize && len(data) <= MaxSize; i++ {
 		chunk, err := store.getChunk(ctx, chunkName(name, i))
@@ -88,7 +88,7 @@ func (d *Depot) vouch(namespace string, ref Ref, ensure func(Store) error) error
 	if known {
 		return nil
 	}
-	err := ensure(NewStore(d.secrets.Secrets(namespace)))
+	err := ensure(NewStore(d.secrets.Secrets(namespace), Loose))
 	if err != nil {
 		d.forget(id)
 	}
@@ -113,7 +113,7 @@ func (d *Depot) Collect(ctx context.Context, secret metav1.Object, unusedSince t
 		return nil
 	}
 	d.forget(id)
-	return NewStore(d.secrets.Secrets(id.Namespace)).delete(ctx, secret)
+	return NewStore(d.secrets.Secrets(id.Namespace), Loose).delete(ctx, secret)
 }
 
 func (d *Depot) forget(id types.NamespacedName) bool {

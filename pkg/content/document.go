@@ -44,7 +44,7 @@ type Document[T any] struct {
 
 // NewDocument returns the document whose root is the Secret with that name.
 func NewDocument[T any](secrets corev1client.SecretInterface, name string, format int) *Document[T] {
-	return &Document[T]{name: name, format: format, pages: Store{secrets: secrets, group: name}}
+	return &Document[T]{name: name, format: format, pages: NewStore(secrets, name)}
 }
 
 // Load returns the stored value, or nil if there is none.

@@ -25,7 +25,7 @@ const (
 
 	contentType corev1.SecretType = "capstan.dev/content"
 
-	// Loose is the value of the content label on what is no document's page.
+	// Loose is the group of the hub's content, which is no document's page.
 	Loose = "loose"
 )
 
@@ -35,9 +35,9 @@ type Store struct {
 	group   string
 }
 
-// NewStore returns the Store behind a namespace's Secrets.
-func NewStore(secrets corev1client.SecretInterface) Store {
-	return Store{secrets: secrets, group: Loose}
+// NewStore returns a Store behind a namespace's Secrets. Those of different groups leave each other alone.
+func NewStore(secrets corev1client.SecretInterface, group string) Store {
+	return Store{secrets: secrets, group: group}
 }
 
 // Put stores data under a name that no other content has. It replaces what it

@@ -48,6 +48,9 @@ type Target struct {
 
 // Observer is told what the Detector finds. It must not call the Detector.
 type Observer interface {
+	// AwaitTurn holds up each check for as long as none may be made. It returns false if ctx ends.
+	AwaitTurn(ctx context.Context) bool
+
 	// Drifted reports drift and what was done about it.
 	Drifted(owner inventory.Owner, finding configv1.ObjectDrift)
 
@@ -249,6 +252,9 @@ func (d *Detector) checkNext(ctx context.Context) bool {
 		return false
 	}
 	defer d.queue.Done(k)
+	if !d.observer.AwaitTurn(ctx) {
+		return false
+	}
 
 	d.mu.Lock()
 	t := d.targets[k]

@@ -148,6 +148,8 @@ func (e *Engine) itemOn(s shelf, id inventory.ID) (item inventory.Item, listed b
 // driftObserver writes the detector's findings into the inventory, where they survive a restart.
 type driftObserver struct{ *Engine }
 
+func (o driftObserver) AwaitTurn(ctx context.Context) bool { return o.awaitUnpaused(ctx) }
+
 func (o driftObserver) Drifted(owner inventory.Owner, finding configv1.ObjectDrift) {
 	o.mu.Lock()
 	defer o.mu.Unlock()

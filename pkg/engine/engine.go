@@ -53,7 +53,9 @@ type Options struct {
 	// MaxActive bounds the features and releases that are worked on at once.
 	MaxActive int
 
-	Version string
+	// Agent describes the engine's host in its Reports.
+	Agent plan.Agent
+
 	Log     logr.Logger
 }
 
@@ -61,7 +63,6 @@ type Options struct {
 type Engine struct {
 	mailbox    Mailbox
 	log        logr.Logger
-	namespaces corev1client.NamespaceInterface
 	view       *discovery.View
 	objects    *apply.Client
 	releases   *helm.Client
@@ -88,6 +89,8 @@ type Engine struct {
 	plan      *plan.Plan
 	problem   string
 	informed  bool
+	held      bool
+	steering  plan.Steering
 	inventory *inventory.Inventory
 	edits     editCount
 	runs      map[inventory.Owner]*run
@@ -120,11 +123,11 @@ func New(options Options) (*Engine, error) {
 	}
 
 	e := &Engine{
-		mailbox: options.Mailbox, log: options.Log, namespaces: clientset.CoreV1().Namespaces(),
-		contents: newContentCache(options.Mailbox, content.NewStore(options.Store)),
+		mailbox: options.Mailbox, log: options.Log,
+		contents: newContentCache(options.Mailbox, content.NewStore(options.Store, "copy")),
 		store:    newStore(options.Store),
 		slots:    make(chan struct{}, max(1, options.MaxActive)),
-		agent:    plan.Agent{Version: options.Version}, inventory: &inventory.Inventory{},
+		agent:    options.Agent, inventory: &inventory.Inventory{},
 		runs: map[inventory.Owner]*run{}, jobs: map[inventory.ID]*job{}, waits: map[*worker][]string{},
 	}
 	e.view = discovery.NewView(clientset.Discovery(), dynamicClient, metadataClient)
@@ -154,10 +157,50 @@ func (e *Engine) receive(next *plan.Plan, err error) {
 	defer e.mu.Unlock()
 	e.informed = true
 	e.setProblem(err)
-	if next != nil {
-		e.accept(next)
+	defer e.stirred.Notify()
+	if next == nil {
+		return
 	}
-	e.stirred.Notify()
+	wasHeld := e.held
+	if e.held = !next.Follows(e.inventory.Position); !e.held {
+		e.steering = next.Steering
+		e.accept(next)
+	} else if !wasHeld {
+		e.log.Info("The hub has gone back in time; keeping the cluster as it is until capstanctl confirm restore is run")
+	}
+}
+
+// Steering returns what the hub's latest Plan says about the engine's host, and a channel that closes when that may have changed.
+func (e *Engine) Steering() (plan.Steering, <-chan struct{}) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	return e.steering, e.changed.Next()
+}
+
+// Describe changes what Reports say about the engine's host.
+func (e *Engine) Describe(edit func(*plan.Agent)) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	before := e.agent
+	if edit(&e.agent); e.agent != before {
+		e.stirred.Notify()
+	}
+}
+
+// awaitUnpaused returns false if ctx ends while the cluster is paused.
+func (e *Engine) awaitUnpaused(ctx context.Context) bool {
+	for {
+		changed := e.changed.Next()
+		var paused bool
+		if e.locked(func() { paused = e.plan.Paused }); !paused {
+			return ctx.Err() == nil
+		}
+		select {
+		case <-changed:
+		case <-ctx.Done():
+			return false
+		}
+	}
 }
 
 func (e *Engine) setProblem(err error) {

@@ -46,7 +46,7 @@ func (w *worker) namespaceFate(ctx context.Context, s shelf, id inventory.ID) (_
 // sweepLeftovers finishes with each leftover namespace once it can be judged.
 func (e *Engine) sweepLeftovers(ctx context.Context) {
 	w := &worker{Engine: e, owner: leftovers}
-	for ctx.Err() == nil {
+	for e.awaitUnpaused(ctx) {
 		apisChanged, engineChanged := e.view.Changed(), e.changed.Next()
 		var retry <-chan time.Time
 		if apis, err := e.view.Current(); err == nil && len(apis.Broken()) == 0 {

@@ -75,7 +75,7 @@ func ordersOf(p *plan.Plan, known []inventory.Owner) map[inventory.Owner]order {
 func (e *Engine) accept(next *plan.Plan) {
 	e.plan = next
 	if next.Epoch != "" {
-		e.inventory.Epoch, e.inventory.Sequence = next.Epoch, next.Sequence
+		e.inventory.Position = next.Position()
 	}
 
 	var known []inventory.Owner

@@ -12,6 +12,7 @@ import (
 	configv1 "capstan.dev/capstan/api/config/v1beta1"
 	"capstan.dev/capstan/pkg/inventory"
 	"capstan.dev/capstan/pkg/plan"
+	"capstan.dev/capstan/pkg/task"
 )
 
 // progressInterval is how often a Report is sent while work goes on. The one that says it has ended goes at once.
@@ -21,7 +22,7 @@ const progressInterval = 500 * time.Millisecond
 func (e *Engine) report(ctx context.Context) {
 	var due <-chan time.Time
 	overdue := false
-	for delays := retryDelays(10 * time.Second); ; {
+	for delays := task.Delays(retryDelay, 10 * time.Second); ; {
 		stirred, apisChanged := e.stirred.Next(), e.view.Changed()
 		var report *plan.Report
 		e.locked(func() {
@@ -35,7 +36,7 @@ func (e *Engine) report(ctx context.Context) {
 		if report != nil {
 			due, overdue = nil, false
 			if e.mailbox.Send(ctx, report) == nil {
-				delays = retryDelays(10 * time.Second)
+				delays = task.Delays(retryDelay, 10 * time.Second)
 			} else {
 				// The mailbox says why the hub cannot be reached.
 				due, stirred, apisChanged = time.After(delays.Step()), nil, nil
@@ -63,7 +64,7 @@ func (e *Engine) isBusy() bool {
 }
 
 func (e *Engine) compose() *plan.Report {
-	report := &plan.Report{Agent: e.agent, Problem: e.problem}
+	report := &plan.Report{Agent: e.agent, Problem: e.problem, AwaitsConfirmation: e.held}
 	if e.plan == nil {
 		return report
 	}

@@ -13,7 +13,11 @@ import (
 	"capstan.dev/capstan/pkg/discovery"
 	"capstan.dev/capstan/pkg/inventory"
 	"capstan.dev/capstan/pkg/plan"
+	"capstan.dev/capstan/pkg/task"
 )
+
+// retryDelay is the first delay after most failures.
+const retryDelay = 250 * time.Millisecond
 
 var errSuperseded = errors.New("interrupted by a newer order while")
 
@@ -81,7 +85,7 @@ func (e *Engine) launch(r, previous *run) {
 // execute attempts the order until it is carried out, and then for as long as
 // it depends on the cluster's APIs.
 func (e *Engine) execute(ctx context.Context, r *run) {
-	for backoff := r.backoff(); ctx.Err() == nil; {
+	for backoff := r.backoff(); e.awaitUnpaused(ctx); {
 		apisChanged, engineChanged := e.view.Changed(), e.changed.Next()
 		started := time.Now()
 		err := e.attempt(ctx, r)
@@ -115,12 +119,11 @@ func (e *Engine) execute(ctx context.Context, r *run) {
 }
 
 // backoff is slower for Helm, where each retry runs hooks and makes a revision.
-func (r *run) backoff() wait.Backoff {
-	backoff := wait.Backoff{Duration: 500 * time.Millisecond, Cap: time.Minute, Factor: 2, Jitter: 0.1, Steps: 32}
+func (r *run) backoff() *wait.Backoff {
 	if r.owner.Feature == configv1.FeatureHelm {
-		backoff.Duration, backoff.Cap = 2*time.Second, 5*time.Minute
+		return task.Delays(2*time.Second, 3*time.Minute)
 	}
-	return backoff
+	return task.Delays(retryDelay, 40*time.Second)
 }
 
 func (e *Engine) attempt(ctx context.Context, r *run) error {

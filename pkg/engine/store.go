@@ -8,13 +8,12 @@ import (
 	"sync"
 	"time"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/util/wait"
 	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
 
 	"capstan.dev/capstan/pkg/content"
 	"capstan.dev/capstan/pkg/inventory"
 	"capstan.dev/capstan/pkg/plan"
+	"capstan.dev/capstan/pkg/task"
 )
 
 const (
@@ -30,7 +29,7 @@ const (
 type store struct {
 	// lastPlan and storedPlan belong to housekeeping.
 	lastPlan   *content.Document[plan.Plan]
-	storedPlan plan.Plan
+	storedPlan plan.Position
 
 	// saving is held while the inventory is written, and guards the rest.
 	saving sync.Mutex
@@ -136,7 +135,7 @@ func (e *Engine) flush(ctx context.Context) {
 // restore loads the engine's state, however long that takes: without the
 // inventory nothing can be done safely. It returns false if ctx ends first.
 func (e *Engine) restore(ctx context.Context) bool {
-	err := retryDelays(10*time.Second).DelayFunc().Until(ctx, true, true, func(ctx context.Context) (bool, error) {
+	err := task.Delays(retryDelay, 10*time.Second).DelayFunc().Until(ctx, true, true, func(ctx context.Context) (bool, error) {
 		err := e.load(ctx)
 		if ctx.Err() == nil {
 			e.locked(func() { e.setProblem(err) })
@@ -148,10 +147,6 @@ func (e *Engine) restore(ctx context.Context) bool {
 }
 
 func (e *Engine) load(ctx context.Context) error {
-	system, err := e.namespaces.Get(ctx, metav1.NamespaceSystem, metav1.GetOptions{})
-	if err != nil {
-		return fmt.Errorf("identifying the cluster: %w", err)
-	}
 	if _, err := e.view.Current(); err != nil {
 		return err
 	}
@@ -169,12 +164,12 @@ func (e *Engine) load(ctx context.Context) error {
 	// The last Plan only bridges the time until the hub answers, so it can be done
 	// without. One older than the inventory would undo what was done since.
 	last, _ := e.store.lastPlan.Load(ctx)
-	if last == nil || restored.Epoch != "" && (last.Epoch != restored.Epoch || last.Sequence < restored.Sequence) {
+	if last == nil || restored.Epoch != "" && (last.Epoch != restored.Epoch || !last.Follows(restored.Position)) {
 		last = &plan.Plan{}
 	}
-	e.store.storedPlan = plan.Plan{Epoch: last.Epoch, Sequence: last.Sequence}
+	e.store.storedPlan = last.Position()
 	e.locked(func() {
-		e.agent.ClusterID, e.inventory = string(system.UID), restored
+		e.inventory = restored
 		e.accept(last)
 	})
 	return nil
@@ -183,11 +178,11 @@ func (e *Engine) load(ctx context.Context) error {
 // keepHouse stores whatever has changed, and drops content that is no longer needed.
 func (e *Engine) keepHouse(ctx context.Context) {
 	var lastErr string
-	for delays := retryDelays(time.Minute); ; {
+	for delays := task.Delays(retryDelay, time.Minute); ; {
 		stirred := e.stirred.Next()
 		delay := housekeepingDelay
 		if err := e.tidy(ctx); err == nil {
-			lastErr, delays = "", retryDelays(time.Minute)
+			lastErr, delays = "", task.Delays(retryDelay, time.Minute)
 			select {
 			case <-stirred:
 			case <-ctx.Done():
@@ -196,9 +191,7 @@ func (e *Engine) keepHouse(ctx context.Context) {
 			lastErr = err.Error()
 			e.log.Error(err, "Could not store the engine's state")
 		}
-		select {
-		case <-time.After(delay):
-		case <-ctx.Done():
+		if !task.Pause(ctx, delay) {
 			return
 		}
 	}
@@ -209,11 +202,11 @@ func (e *Engine) tidy(ctx context.Context) error {
 	var busy bool
 	e.locked(func() { current, busy = e.plan, e.isBusy() })
 
-	if stored := &e.store.storedPlan; current.Epoch != stored.Epoch || current.Sequence != stored.Sequence {
+	if current.Epoch != "" && current.Position() != e.store.storedPlan {
 		if err := overwrite(ctx, e.store.lastPlan, current); err != nil {
 			return err
 		}
-		stored.Epoch, stored.Sequence = current.Epoch, current.Sequence
+		e.store.storedPlan = current.Position()
 	}
 	if err := e.commit(ctx); err != nil || busy {
 		return err
@@ -234,8 +227,4 @@ func (e *Engine) neededContent() (refs []content.Ref) {
 		refs = append(refs, record.Feature.Refs()...)
 	}
 	return refs
-}
-
-func retryDelays(limit time.Duration) wait.Backoff {
-	return wait.Backoff{Duration: 250 * time.Millisecond, Cap: limit, Factor: 2, Jitter: 0.2, Steps: 32}
 }

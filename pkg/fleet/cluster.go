@@ -2,17 +2,28 @@
 package fleet
 
 import (
-	"context"
+	"cmp"
+	"fmt"
 	"strings"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/validation"
+	"k8s.io/apimachinery/pkg/util/version"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	capstanv1 "capstan.dev/capstan/api/capstan/v1alpha1"
 	configv1 "capstan.dev/capstan/api/config/v1beta1"
 	libv1 "capstan.dev/capstan/api/lib/v1beta1"
 )
+
+// DefaultMissedBeats is how many heartbeats a cluster may miss before it is silent.
+const DefaultMissedBeats = 3
 
 // ClusterID says where a cluster is on the hub.
 type ClusterID struct {
@@ -23,9 +34,18 @@ type ClusterID struct {
 
 func (id ClusterID) String() string { return id.Namespace + "/" + id.Name }
 
+// Compare orders clusters by namespace and name.
+func (id ClusterID) Compare(other ClusterID) int {
+	return cmp.Or(cmp.Compare(id.Namespace, other.Namespace), cmp.Compare(id.Name, other.Name), cmp.Compare(id.Type, other.Type))
+}
+
 // Reference returns the ID as an object reference.
 func (id ClusterID) Reference() corev1.ObjectReference {
-	return corev1.ObjectReference{APIVersion: libv1.GroupVersion.String(), Kind: libv1.SveltosClusterKind, Namespace: id.Namespace, Name: id.Name}
+	reference := corev1.ObjectReference{APIVersion: libv1.GroupVersion.String(), Kind: libv1.SveltosClusterKind, Namespace: id.Namespace, Name: id.Name}
+	if id.Type == configv1.ClusterTypeCapi {
+		reference.APIVersion, reference.Kind = clusterv1.GroupVersion.String(), clusterv1.ClusterKind
+	}
+	return reference
 }
 
 // AgentKey returns where the cluster's ClusterAgent is.
@@ -34,92 +54,139 @@ func (id ClusterID) AgentKey() client.ObjectKey {
 	return client.ObjectKey{Namespace: id.Namespace, Name: Fit(name, validation.DNS1123SubdomainMaxLength)}
 }
 
-// IDOf returns the ID of a cluster's object.
-func IDOf(cluster client.Object) ClusterID {
-	return ClusterID{Type: configv1.ClusterTypeSveltos, Namespace: cluster.GetNamespace(), Name: cluster.GetName()}
+// TypeOfGroup returns the type of the clusters in an API group, or "" if it has none.
+func TypeOfGroup(group string) configv1.ClusterType {
+	switch group {
+	case libv1.GroupVersion.Group:
+		return configv1.ClusterTypeSveltos
+	case clusterv1.GroupVersion.Group:
+		return configv1.ClusterTypeCapi
+	default:
+		return ""
+	}
 }
 
-// Cluster is a managed cluster. It shares memory with the cache, and must not be changed.
+// IDOf returns the ID of a cluster's object.
+func IDOf(cluster client.Object) ClusterID {
+	id := ClusterID{Type: configv1.ClusterTypeSveltos, Namespace: cluster.GetNamespace(), Name: cluster.GetName()}
+	if _, fromClusterAPI := cluster.(*clusterv1.Cluster); fromClusterAPI {
+		id.Type = configv1.ClusterTypeCapi
+	}
+	return id
+}
+
+// Cluster is a managed cluster of either kind. It shares memory with the cache, and must not be changed.
 type Cluster struct {
 	ID     ClusterID
 	Object client.Object
+	Mode   capstanv1.Mode
+
+	// Labels are those that selectors see.
 	Labels map[string]string
+
+	// Agent is nil until the hub has begun to serve the cluster.
+	Agent *capstanv1.ClusterAgent
 
 	// Ready is set while the agent is connected, and NotReady says why it is not.
 	Ready    bool
 	NotReady string
 
-	// Frozen is set while nothing may be deployed or removed.
-	Frozen bool
+	// Problem is a Ready condition that says what is wrong with the cluster's own spec, if anything.
+	Problem *metav1.Condition
 
-	// Endpoint is the host:port of a Cluster API cluster's control plane, once it has one.
-	Endpoint string
+	// Paused says why nothing may be deployed or removed, if that is so.
+	Paused string
+	Window Window
+
+	MissedBeats int32
 
 	// TemplateValues is the JSON of spec.templateValues.
 	TemplateValues []byte
+
+	// The rest is of Cluster API clusters.
+
+	// Uninitialized is set until the control plane takes requests.
+	Uninitialized bool
+
+	// Endpoint is the host:port of the control plane, once it has one.
+	Endpoint string
+
+	Infrastructure, ControlPlane Provider
+}
+
+// Provider names an object of a Cluster API provider, in the cluster's namespace. It is zero if there is none.
+type Provider struct {
+	schema.GroupKind
+	Name string
+}
+
+// NewCluster returns the Cluster that a SveltosCluster or a Cluster API Cluster stands for. The agent may be nil.
+func NewCluster(object client.Object, agent *capstanv1.ClusterAgent, now time.Time) *Cluster {
+	c := &Cluster{
+		ID: IDOf(object), Object: object, Mode: capstanv1.ModePull, Labels: object.GetLabels(),
+		NotReady: "its agent has not connected yet", MissedBeats: DefaultMissedBeats,
+	}
+	var kubernetesVersion string
+	switch object := object.(type) {
+	case *libv1.SveltosCluster:
+		c.readSveltos(object, now)
+		kubernetesVersion = object.Status.Version
+	case *clusterv1.Cluster:
+		c.readClusterAPI(object)
+		kubernetesVersion = object.Spec.Topology.Version
+	}
+	if _, paused := object.GetAnnotations()[configv1.ClusterPausedAnnotation]; paused {
+		c.Paused = cmp.Or(c.Paused, "it has the annotation "+configv1.ClusterPausedAnnotation)
+	}
+	if _, sharded := object.GetAnnotations()[configv1.ShardKeyAnnotation]; sharded {
+		c.unsupported("annotation " + configv1.ShardKeyAnnotation)
+	}
+
+	if agent != nil && agent.Status.ClusterUID == object.GetUID() {
+		c.Agent, kubernetesVersion = agent, cmp.Or(agent.Status.KubernetesVersion, kubernetesVersion)
+		if ready := meta.FindStatusCondition(agent.Status.Conditions, capstanv1.ReadyCondition); ready != nil {
+			c.Ready, c.NotReady = ready.Status == metav1.ConditionTrue, ready.Message
+		}
+	}
+	// A tool that strips the label must not make the cluster stop matching until the hub puts it back.
+	if label := VersionLabel(kubernetesVersion); label != "" && c.Labels[capstanv1.KubernetesVersionLabel] == "" {
+		c.Labels = labels.Merge(c.Labels, labels.Set{capstanv1.KubernetesVersionLabel: label})
+	}
+	return c
 }
 
 // Deleting reports whether the cluster's object is on its way out.
 func (c *Cluster) Deleting() bool { return c.Object.GetDeletionTimestamp() != nil }
 
-// FromSveltos returns the Cluster that a SveltosCluster stands for.
-func FromSveltos(object *libv1.SveltosCluster) *Cluster {
-	cluster := &Cluster{
-		ID: IDOf(object), Object: object, Labels: object.Labels, Frozen: len(UnsupportedFields(object)) > 0,
-		Ready: object.Status.Ready, NotReady: "its agent has not connected yet",
-	}
-	if ready := meta.FindStatusCondition(object.Status.Conditions, libv1.ReadyCondition); ready != nil {
-		cluster.NotReady = ready.Message
-	}
-	if object.Spec.TemplateValues != nil {
-		cluster.TemplateValues = object.Spec.TemplateValues.Raw
-	}
-	return cluster
-}
+// Frozen reports whether nothing may be deployed or removed.
+func (c *Cluster) Frozen() bool { return c.Paused != "" || c.Problem != nil }
 
-// UnsupportedFields lists what a cluster asks for that this release cannot do.
-func UnsupportedFields(cluster *libv1.SveltosCluster) []string {
-	var fields []string
-	note := func(set bool, field string) {
-		if set {
-			fields = append(fields, field)
+// ReadyReason returns the reason of the ClusterAgent's Ready condition, or "".
+func (c *Cluster) ReadyReason() string {
+	if c.Agent != nil {
+		if ready := meta.FindStatusCondition(c.Agent.Status.Conditions, capstanv1.ReadyCondition); ready != nil {
+			return ready.Reason
 		}
 	}
-	spec := &cluster.Spec
-	_, sharded := cluster.Annotations[configv1.ShardKeyAnnotation]
-	note(!spec.PullMode, "a cluster without spec.pullMode")
-	note(spec.Paused, "spec.paused")
-	note(spec.ActiveWindow != nil, "spec.activeWindow")
-	note(spec.ConsecutiveFailureThreshold != nil && *spec.ConsecutiveFailureThreshold != 3, "spec.consecutiveFailureThreshold")
-	note(len(spec.ReadinessChecks) > 0, "spec.readinessChecks")
-	note(len(spec.LivenessChecks) > 0, "spec.livenessChecks")
-	note(spec.TokenRequestRenewalOption != nil, "spec.tokenRequestRenewalOption")
-	note(spec.WorkloadIdentity != nil, "spec.workloadIdentity")
-	note(sharded, "annotation "+configv1.ShardKeyAnnotation)
-	return fields
+	return ""
 }
 
-// GetCluster returns a cluster, or nil if there is none.
-func GetCluster(ctx context.Context, reader client.Reader, id ClusterID) (*Cluster, error) {
-	if id.Type != configv1.ClusterTypeSveltos {
-		return nil, nil
+func (c *Cluster) unsupported(fields ...string) {
+	if len(fields) > 0 && c.Problem == nil {
+		c.refuse(capstanv1.UnsupportedReason, "this release does not support "+strings.Join(fields, ", "))
 	}
-	object := &libv1.SveltosCluster{}
-	if err := reader.Get(ctx, client.ObjectKey{Namespace: id.Namespace, Name: id.Name}, object); err != nil {
-		return nil, client.IgnoreNotFound(err)
-	}
-	return FromSveltos(object), nil
 }
 
-// ListClusters returns the clusters that the options select.
-func ListClusters(ctx context.Context, reader client.Reader, options ...client.ListOption) ([]*Cluster, error) {
-	var list libv1.SveltosClusterList
-	if err := reader.List(ctx, &list, append(options, client.UnsafeDisableDeepCopy)...); err != nil {
-		return nil, err
+func (c *Cluster) refuse(reason, message string) {
+	c.Problem = &metav1.Condition{Status: metav1.ConditionFalse, Reason: reason, Message: message + "; nothing is deployed or removed"}
+}
+
+// VersionLabel returns a Kubernetes version as the label has it, or "" if it is
+// no version. It is all of an agent's word that selectors ever see.
+func VersionLabel(reported string) string {
+	parsed, err := version.ParseSemantic(reported)
+	if err != nil || parsed.Major() == 0 {
+		return ""
 	}
-	clusters := make([]*Cluster, len(list.Items))
-	for i := range list.Items {
-		clusters[i] = FromSveltos(&list.Items[i])
-	}
-	return clusters, nil
+	return fmt.Sprintf("v%d.%d.%d", parsed.Major(), parsed.Minor(), parsed.Patch())
 }

@@ -23,9 +23,8 @@ const Format = 1
 // Inventory is all that is owned in one cluster. It is one document, so that a
 // handover between profiles is one write.
 type Inventory struct {
-	// Epoch and Sequence are those of the latest Plan that was acted on.
-	Epoch    string `json:"epoch,omitempty"`
-	Sequence int64  `json:"sequence,omitempty"`
+	// Position is that of the latest Plan that was acted on.
+	plan.Position
 
 	Records map[Owner]*Record `json:"records,omitempty"`
 

@@ -64,18 +64,26 @@ type Kubeconfig struct {
 	REST *rest.Config
 }
 
+type unusableError struct{ error }
+
+// IsUnusable reports whether an error of Read lasts until the Secret changes.
+func IsUnusable(err error) bool {
+	_, unusable := errors.AsType[unusableError](err)
+	return unusable
+}
+
 // Read returns the kubeconfig as it is now. Unless trusted is set, it refuses
 // one that would run a program or read a file on the machine that uses it.
 func (l Location) Read(ctx context.Context, reader client.Reader, trusted bool) (*Kubeconfig, error) {
 	secret := &corev1.Secret{}
 	if err := reader.Get(ctx, l.Secret, secret); apierrors.IsNotFound(err) {
-		return nil, fmt.Errorf("the kubeconfig's Secret %s does not exist: create it", l.Secret)
+		return nil, unusableError{fmt.Errorf("the kubeconfig's Secret %s does not exist: create it", l.Secret)}
 	} else if err != nil {
 		return nil, fmt.Errorf("reading the kubeconfig's Secret %s: %w", l.Secret, err)
 	}
 	key, err := l.keyIn(secret)
 	if err != nil {
-		return nil, fmt.Errorf("the kubeconfig's Secret %s %w", l.Secret, err)
+		return nil, unusableError{fmt.Errorf("the kubeconfig's Secret %s %w", l.Secret, err)}
 	}
 	data := secret.Data[key]
 	if renewed := secret.Data[l.RenewedKey]; len(renewed) > 0 && cmp.Or(secret.Annotations[RenewedFromAnnotation], content.Digest(data)) == content.Digest(data) {
@@ -84,7 +92,7 @@ func (l Location) Read(ctx context.Context, reader client.Reader, trusted bool) 
 
 	read := &Kubeconfig{Secret: secret, Key: key}
 	if read.File, read.REST, err = parse(data, trusted); err != nil {
-		return nil, fmt.Errorf("the kubeconfig in Secret %s, key %q, %w", l.Secret, key, err)
+		return nil, unusableError{fmt.Errorf("the kubeconfig in Secret %s, key %q, %w", l.Secret, key, err)}
 	}
 	return read, nil
 }

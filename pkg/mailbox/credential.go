@@ -9,6 +9,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/wait"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
@@ -60,11 +62,15 @@ func ReadCredential(secret *corev1.Secret) (Credential, error) {
 }
 
 // Register makes a cluster's mailbox, if the hub has not yet, and returns a
-// token of its join identity. Earlier tokens stay valid.
+// token of its join identity. Earlier tokens stay valid. A mailbox whose
+// cluster has stopped beating is freed, so that a rebuilt cluster can take it.
 func Register(ctx context.Context, c client.Client, cluster metav1.Object) (string, error) {
 	name := Name(cluster)
 	if err := Ensure(ctx, c, name); err != nil {
 		return "", err
+	}
+	if err := unbindIfSilent(ctx, c, name); err != nil {
+		return "", fmt.Errorf("freeing mailbox %s: %w", name, err)
 	}
 	secret := joinSecret(name)
 	if err := c.Create(ctx, secret); client.IgnoreAlreadyExists(err) != nil {
@@ -92,4 +98,16 @@ func Register(ctx context.Context, c client.Client, cluster metav1.Object) (stri
 			secret.Namespace, secret.Name, err)
 	}
 	return string(secret.Data[corev1.ServiceAccountTokenKey]), nil
+}
+
+func unbindIfSilent(ctx context.Context, c client.Client, name string) error {
+	bound := lease(name)
+	if err := c.Get(ctx, client.ObjectKeyFromObject(bound), bound); err != nil {
+		return client.IgnoreNotFound(err)
+	}
+	spec := bound.Spec
+	if spec.HolderIdentity == nil || spec.RenewTime != nil && time.Since(spec.RenewTime.Time).Abs().Seconds() < float64(ptr.Deref(spec.LeaseDurationSeconds, 0))/2 {
+		return nil
+	}
+	return c.Patch(ctx, bound, client.RawPatch(types.MergePatchType, []byte(`{"spec":{"holderIdentity":null}}`)))
 }

@@ -15,6 +15,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	capstanv1 "capstan.dev/capstan/api/capstan/v1alpha1"
@@ -79,8 +80,16 @@ func Delete(ctx context.Context, c client.Client, name string) error {
 	parts := objects(name)
 	namespace := parts[0]
 	// The namespace goes last, since it is how an unfinished deletion is found again.
-	for _, object := range append(parts[1:], joinSecret(name), namespace) {
+	plan := &corev1.Secret{ObjectMeta: meta(name, name, PlanName)}
+	for _, object := range append(parts[1:], joinSecret(name), plan, namespace) {
 		if err := c.Delete(ctx, object); client.IgnoreNotFound(err) != nil {
+			return fmt.Errorf("deleting mailbox %s: %w", name, err)
+		}
+	}
+	// The agent could write to these, and so may have left finalizers on them.
+	noFinalizers := client.RawPatch(types.MergePatchType, []byte(`{"metadata":{"finalizers":null}}`))
+	for _, object := range []client.Object{report(name), lease(name)} {
+		if err := c.Patch(ctx, object, noFinalizers); client.IgnoreNotFound(err) != nil {
 			return fmt.Errorf("deleting mailbox %s: %w", name, err)
 		}
 	}
@@ -98,9 +107,17 @@ func objects(mailbox string) []client.Object {
 		binding(meta(mailbox, mailbox, "join"), joinRole, join),
 		binding(meta(mailbox, mailbox, "agent"), agentRole, agent),
 		binding(meta(mailbox, ContentNamespace, mailbox), contentRole, agent),
-		&capstanv1.Report{ObjectMeta: meta(mailbox, mailbox, ReportName)},
-		&coordinationv1.Lease{ObjectMeta: meta(mailbox, mailbox, LeaseName)},
+		report(mailbox),
+		lease(mailbox),
 	}
+}
+
+func report(mailbox string) *capstanv1.Report {
+	return &capstanv1.Report{ObjectMeta: meta(mailbox, mailbox, ReportName)}
+}
+
+func lease(mailbox string) *coordinationv1.Lease {
+	return &coordinationv1.Lease{ObjectMeta: meta(mailbox, mailbox, LeaseName)}
 }
 
 // The join identity lives outside the mailbox, where a short-lived token cannot read its Secret.

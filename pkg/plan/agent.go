@@ -9,6 +9,17 @@ import (
 	"capstan.dev/capstan/pkg/content"
 )
 
+// Steering is what a Plan says about the agent itself.
+type Steering struct {
+	Hub *Endpoint `json:"hub,omitempty"`
+
+	// Agent is set once it has been this cluster's turn to be updated.
+	Agent *Workload `json:"agent,omitempty"`
+
+	// ConfirmedAt is when an operator last confirmed a restore of the hub, in Unix milliseconds.
+	ConfirmedAt int64 `json:"confirmedAt,omitempty"`
+}
+
 // Endpoint is how an agent reaches its hub.
 type Endpoint struct {
 	URL string `json:"url"`
@@ -19,6 +30,13 @@ type Endpoint struct {
 
 // Digest identifies the endpoint in a Report.
 func (e Endpoint) Digest() string { return content.DigestOf(e) }
+
+// EndpointState says, by digest, which Endpoint the agent uses, and which it has tried in vain.
+type EndpointState struct {
+	Running  string `json:"running,omitempty"`
+	Rejected string `json:"rejected,omitempty"`
+	Cause    string `json:"cause,omitempty"`
+}
 
 // Workload is the agent's own Deployment, as it should be.
 type Workload struct {

@@ -24,6 +24,14 @@ type Plan struct {
 	Epoch    string `json:"epoch"`
 	Sequence int64  `json:"sequence"`
 
+	// Lineage lists the latest writers, oldest first.
+	Lineage []Writer `json:"lineage,omitempty"`
+
+	// Paused has the agent begin nothing, and repair nothing.
+	Paused bool `json:"paused,omitempty"`
+
+	Steering Steering `json:"steering,omitzero"`
+
 	// Labels are those of the cluster that the entries were judged against.
 	Labels map[string]string `json:"labels,omitempty"`
 

@@ -45,6 +45,9 @@ type Report struct {
 
 	// Problem says why the agent is not following the latest Plan.
 	Problem string `json:"problem,omitempty"`
+
+	// AwaitsConfirmation is set while the latest Plan is held because the mailbox has gone back in time.
+	AwaitsConfirmation bool `json:"awaitsConfirmation,omitempty"`
 }
 
 // Agent describes an agent and the cluster that it runs in.
@@ -54,6 +57,9 @@ type Agent struct {
 
 	// ClusterID is the UID of the kube-system namespace.
 	ClusterID string `json:"clusterID,omitempty"`
+
+	Workload WorkloadState `json:"workload,omitzero"`
+	Endpoint EndpointState `json:"endpoint,omitzero"`
 }
 
 // FeatureReport is the state of one feature of one profile.
@@ -130,11 +136,9 @@ func DecodeReport(spec capstanv1.ReportSpec) (*Report, error) {
 
 func (r *Report) bounded(messageLimit int) *Report {
 	bounded := *r
-	bounded.Agent = Agent{
-		Version:           Clip(r.Agent.Version, 63),
-		KubernetesVersion: Clip(r.Agent.KubernetesVersion, 63),
-		ClusterID:         Clip(r.Agent.ClusterID, 63),
-	}
+	agent := &bounded.Agent
+	agent.Version, agent.KubernetesVersion, agent.ClusterID = Clip(agent.Version, 63), Clip(agent.KubernetesVersion, 63), Clip(agent.ClusterID, 63)
+	agent.Workload.Cause, agent.Endpoint.Cause = Clip(agent.Workload.Cause, MaxMessage), Clip(agent.Endpoint.Cause, MaxMessage)
 	bounded.Problem = Clip(r.Problem, MaxMessage)
 	bounded.Unclaimed = clipList(r.Unclaimed, maxUnclaimed)
 	bounded.Features = nil

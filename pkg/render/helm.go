@@ -37,7 +37,7 @@ func (helmFeature) Items(spec *configv1.ProfileSpec) int { return len(spec.HelmC
 
 func (helmFeature) part(ctx context.Context, r *reading, index int) (plan.Part, error) {
 	spec := r.revision.Spec.HelmCharts[index].DeepCopy()
-	name, err := r.releaseName(spec)
+	name, err := r.releaseName(ctx, spec)
 	if err != nil {
 		return plan.Part{}, fmt.Errorf("helmCharts[%d]: %w", index, err)
 	}
@@ -55,19 +55,19 @@ func (helmFeature) part(ctx context.Context, r *reading, index int) (plan.Part, 
 }
 
 // Releases lists the releases that the revision names for the cluster, as far as their names can be told.
-func (p *Pass) Releases() []plan.ReleaseName {
+func (p *Pass) Releases(ctx context.Context) []plan.ReleaseName {
 	var names []plan.ReleaseName
 	for _, spec := range p.revision.Spec.HelmCharts {
-		if name, err := (&reading{Pass: p}).releaseName(&spec); err == nil {
+		if name, err := (&reading{Pass: p}).releaseName(ctx, &spec); err == nil {
 			names = append(names, name)
 		}
 	}
 	return names
 }
 
-func (r *reading) releaseName(spec *configv1.HelmChart) (plan.ReleaseName, error) {
+func (r *reading) releaseName(ctx context.Context, spec *configv1.HelmChart) (plan.ReleaseName, error) {
 	name := plan.ReleaseName{Namespace: spec.ReleaseNamespace, Name: spec.ReleaseName}
-	if err := r.expandAll(map[string]*string{"releaseName": &name.Name, "releaseNamespace": &name.Namespace}); err != nil {
+	if err := r.expandAll(ctx, map[string]*string{"releaseName": &name.Name, "releaseNamespace": &name.Namespace}); err != nil {
 		return name, err
 	}
 	if len(name.Name) > maxReleaseName || len(validation.IsDNS1123Subdomain(name.Name)) > 0 {
@@ -86,7 +86,7 @@ func (r *reading) chart(ctx context.Context, spec *configv1.HelmChart, index int
 		}
 		return *frozen.Chart, nil
 	}
-	if err := r.expandAll(chartFields(spec)); err != nil {
+	if err := r.expandAll(ctx, chartFields(spec)); err != nil {
 		return plan.Chart{}, err
 	}
 	var known []plan.Chart
@@ -102,16 +102,16 @@ func (r *reading) release(ctx context.Context, spec *configv1.HelmChart, name pl
 	release := &plan.Release{ReleaseName: name, Options: optionsOf(ptr.Deref(spec.Options, configv1.HelmOptions{}))}
 	r.note(content.DigestOf(release.Options))
 	var err error
-	if release.Options.Description, err = r.expand("options.description", release.Options.Description, false); err != nil {
+	if release.Options.Description, err = r.expand(ctx, "options.description", release.Options.Description, false); err != nil {
 		return nil, err
 	}
 	for _, key := range slices.Sorted(maps.Keys(release.Options.Labels)) {
-		if release.Options.Labels[key], err = r.expand("options.labels."+key, release.Options.Labels[key], false); err != nil {
+		if release.Options.Labels[key], err = r.expand(ctx, "options.labels."+key, release.Options.Labels[key], false); err != nil {
 			return nil, err
 		}
 	}
 
-	inline, err := r.expand("values", spec.Values, false)
+	inline, err := r.expand(ctx, "values", spec.Values, false)
 	if err != nil {
 		return nil, err
 	}
@@ -130,7 +130,7 @@ func (r *reading) release(ctx context.Context, spec *configv1.HelmChart, name pl
 		}
 		r.note(key.String())
 		for _, dataKey := range source.keys() {
-			text, err := r.text(key, source, dataKey)
+			text, err := r.text(ctx, key, source, dataKey)
 			if err != nil {
 				return nil, fmt.Errorf("valuesFrom: %w", err)
 			}

@@ -8,8 +8,10 @@ import (
 	"fmt"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"capstan.dev/capstan/pkg/content"
+	"capstan.dev/capstan/pkg/fleet"
 	"capstan.dev/capstan/pkg/plan"
 	"capstan.dev/capstan/pkg/source"
 )
@@ -31,6 +33,9 @@ type Inputs interface {
 	// Chart returns a chart whose archive is stored, or ErrPending, or an *Error.
 	// One of the known charts is returned if it answers the same request.
 	Chart(ctx context.Context, request source.ChartRequest, known []plan.Chart) (plan.Chart, error)
+
+	// Provider returns an object of a Cluster API provider, or nil if it does not exist.
+	Provider(ctx context.Context, namespace string, provider fleet.Provider) (*unstructured.Unstructured, error)
 }
 
 // Storage is where rendered content goes.
@@ -69,6 +74,9 @@ type Error struct {
 	// Reason is one of package plan's.
 	Reason string
 	Cause  error
+
+	// Retry is set if it can also end in a way that no watch sees, such as a right being granted.
+	Retry bool
 }
 
 func (e *Error) Error() string { return e.Cause.Error() }
@@ -78,8 +86,3 @@ func invalid(format string, args ...any) error {
 	return &Error{Reason: plan.ReasonRenderFailed, Cause: fmt.Errorf(format, args...)}
 }
 
-// IsLasting reports whether an error is an *Error.
-func IsLasting(err error) bool {
-	_, lasting := errors.AsType[*Error](err)
-	return lasting
-}

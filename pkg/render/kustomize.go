@@ -43,7 +43,7 @@ func (f kustomizeFeature) part(ctx context.Context, r *reading, index int) (plan
 	for i := range request.Components {
 		fields[fmt.Sprintf("components[%d]", i)] = &request.Components[i]
 	}
-	if err := r.expandAll(fields); err != nil {
+	if err := r.expandAll(ctx, fields); err != nil {
 		return plan.Part{}, fmt.Errorf("kustomizationRefs[%d]: %w", index, err)
 	}
 	r.note(ref.TargetNamespace)

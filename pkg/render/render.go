@@ -3,9 +3,11 @@ package render
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"sync"
+	"time"
 
 	"k8s.io/utils/lru"
 
@@ -119,6 +121,9 @@ func (r *reading) finish(ctx context.Context, source string, private bool, build
 	return part, nil
 }
 
+// retryInterval keeps a build that hangs from being tried once for each cluster.
+const retryInterval = 2 * time.Minute
+
 // memo keeps recent results that are the same for every cluster.
 type memo struct {
 	mu      sync.Mutex
@@ -129,6 +134,7 @@ type memoized struct {
 	sync.Mutex
 	data []byte
 	err  error
+	at time.Time
 }
 
 func (m *memo) get(key []string, build func() ([]byte, error)) ([]byte, error) {
@@ -144,8 +150,10 @@ func (m *memo) get(key []string, build func() ([]byte, error)) ([]byte, error) {
 
 	result.Lock()
 	defer result.Unlock()
-	if result.data == nil && !IsLasting(result.err) {
+	failure, lasting := errors.AsType[*Error](result.err)
+	if result.data == nil && (!lasting || failure.Retry && time.Since(result.at) > retryInterval) {
 		result.data, result.err = build()
+		result.at = time.Now()
 	}
 	return result.data, result.err
 }

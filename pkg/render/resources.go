@@ -29,7 +29,7 @@ func (f resourcesFeature) part(ctx context.Context, r *reading, index int) (plan
 
 	texts := map[string][]byte{}
 	for _, dataKey := range source.keys() {
-		if texts[dataKey], err = r.text(key, source, dataKey); err != nil {
+		if texts[dataKey], err = r.text(ctx, key, source, dataKey); err != nil {
 			return plan.Part{}, err
 		}
 	}

@@ -61,24 +61,28 @@ func Freeze(ctx context.Context, profile configv1.AnyProfile, inputs Inputs, pre
 	}
 
 	var pending error
+	sameSpec := previous != nil && equality.Semantic.DeepEqual(previous.Spec, r.Spec)
 	for i, chart := range r.Spec.HelmCharts {
 		if !r.isFixedChart(&chart) {
 			continue
 		}
 		var known []plan.Chart
 		// A range is resolved afresh when the spec changes, and not before.
-		if previous != nil && (source.IsExactVersion(chart.ChartVersion) || equality.Semantic.DeepEqual(previous.Spec, r.Spec)) {
+		if sameSpec || previous != nil && source.IsExactVersion(chart.ChartVersion) {
 			known = previous.FetchedCharts()
 		}
 		fetched, err := r.fetchChart(ctx, &chart, "", inputs, known)
-		if failure, ok := errors.AsType[*Error](err); ok {
-			r.Charts[i] = FrozenChart{Reason: failure.Reason, Message: err.Error()}
-		} else if errors.Is(err, ErrPending) {
-			pending = err
-		} else if err != nil {
-			return nil, err
-		} else {
+		switch failure, lasting := errors.AsType[*Error](err); {
+		case err == nil:
 			r.Charts[i] = FrozenChart{Chart: &fetched}
+		case lasting:
+			r.Charts[i] = FrozenChart{Reason: failure.Reason, Message: err.Error()}
+		case !errors.Is(err, ErrPending):
+			return nil, err
+		case sameSpec && previous.Charts[i].Reason == plan.ReasonFetchFailed:
+			r.Charts[i] = previous.Charts[i] // A failure stands while it is retried, across a restart too.
+		default:
+			pending = err
 		}
 	}
 	return r, pending

@@ -85,7 +85,7 @@ func (r *Revision) keyOf(ref reference, clusterNamespace string) (SourceKey, err
 
 // content returns a source of manifests or values, or nil if it is optional and does not exist.
 func (r *reading) content(ctx context.Context, ref reference) (SourceKey, *Source, error) {
-	if err := r.expandAll(map[string]*string{"name": &ref.Name, "namespace": &ref.Namespace}); err != nil {
+	if err := r.expandAll(ctx, map[string]*string{"name": &ref.Name, "namespace": &ref.Namespace}); err != nil {
 		return SourceKey{}, nil, fmt.Errorf("the reference to a %s: %w", ref.Kind, err)
 	}
 	key, err := r.revision.keyOf(ref, r.cluster.ID.Namespace)
@@ -125,10 +125,10 @@ func missing(key SourceKey) error {
 }
 
 // text returns one key of a source, expanded if the source is a template.
-func (r *reading) text(key SourceKey, s *Source, dataKey string) ([]byte, error) {
+func (r *reading) text(ctx context.Context, key SourceKey, s *Source, dataKey string) ([]byte, error) {
 	if !s.isTemplate() {
 		return s.Data[dataKey], nil
 	}
-	text, err := r.expand(fmt.Sprintf("%s, key %q", key, dataKey), string(s.Data[dataKey]), key.Kind == SecretKind)
+	text, err := r.expand(ctx, fmt.Sprintf("%s, key %q", key, dataKey), string(s.Data[dataKey]), key.Kind == SecretKind)
 	return []byte(text), err
 }

@@ -1,10 +1,12 @@
 package render
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -17,7 +19,7 @@ import (
 )
 
 // expand runs a template, once, and notes what it read.
-func (r *reading) expand(name, text string, confidential bool) (string, error) {
+func (r *reading) expand(ctx context.Context, name, text string, confidential bool) (string, error) {
 	if !template.HasActions(text) {
 		r.note(text)
 		return text, nil
@@ -29,6 +31,9 @@ func (r *reading) expand(name, text string, confidential bool) (string, error) {
 	}
 	if r.contextErr != nil {
 		return "", r.contextErr
+	}
+	if err := r.loadProviders(ctx, text); err != nil {
+		return "", fmt.Errorf("%s: %w", name, err)
 	}
 
 	output, err := template.Expand(name, text, r.context)
@@ -46,16 +51,48 @@ func (r *reading) expand(name, text string, confidential bool) (string, error) {
 }
 
 // expandAll expands fields of a spec in place.
-func (r *reading) expandAll(fields map[string]*string) (err error) {
+func (r *reading) expandAll(ctx context.Context, fields map[string]*string) (err error) {
 	for _, name := range slices.Sorted(maps.Keys(fields)) {
-		if *fields[name], err = r.expand(name, *fields[name], false); err != nil {
+		if *fields[name], err = r.expand(ctx, name, *fields[name], false); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func fillContext(context template.Context, cluster *fleet.Cluster) error {
+// loadProviders reads the provider objects that a template mentions, so that one that mentions none needs no right to them.
+func (p *Pass) loadProviders(ctx context.Context, text string) error {
+	for _, offered := range []struct {
+		name string
+		fleet.Provider
+	}{{"InfrastructureProvider", p.cluster.Infrastructure}, {"KubeadmControlPlane", p.cluster.ControlPlane}} {
+		if p.context[offered.name] != nil || !strings.Contains(text, offered.name) {
+			continue
+		}
+		if offered.Name == "" {
+			p.context[offered.name] = map[string]any{}
+			continue
+		}
+		object, err := p.inputs.Provider(ctx, p.cluster.ID.Namespace, offered.Provider)
+		if err == nil && object == nil {
+			err = missing(SourceKey{Kind: offered.Kind, Namespace: p.cluster.ID.Namespace, Name: offered.Name})
+		}
+		if err != nil {
+			return fmt.Errorf(".%s: %w", offered.name, err)
+		}
+		p.context[offered.name] = steady(object)
+	}
+	return nil
+}
+
+// steady drops the fields that change on every write, and would make every write an input.
+func steady(object *unstructured.Unstructured) map[string]any {
+	object.SetResourceVersion("")
+	object.SetManagedFields(nil)
+	return object.Object
+}
+
+func fillContext(data template.Context, cluster *fleet.Cluster) error {
 	fields, err := runtime.DefaultUnstructuredConverter.ToUnstructured(cluster.Object)
 	if err != nil {
 		return err
@@ -63,9 +100,6 @@ func fillContext(context template.Context, cluster *fleet.Cluster) error {
 	object := &unstructured.Unstructured{Object: fields}
 	reference := cluster.ID.Reference()
 	object.SetGroupVersionKind(reference.GroupVersionKind())
-	// These change on every write, and would make every write an input.
-	object.SetResourceVersion("")
-	object.SetManagedFields(nil)
 
 	values, err := manifest.ParseValues([]byte(object.GetAnnotations()[capstanv1.TemplateValuesAnnotation]))
 	if err != nil {
@@ -75,10 +109,9 @@ func fillContext(context template.Context, cluster *fleet.Cluster) error {
 	if err != nil {
 		return fmt.Errorf("the cluster's spec.templateValues: %w", err)
 	}
-	maps.Copy(context, template.Context{
-		"Cluster": object.Object, "ClusterNamespace": cluster.ID.Namespace, "ClusterName": cluster.ID.Name,
-		"ClusterValues":          mergeValues(values, fromSpec),
-		"InfrastructureProvider": map[string]any{}, "KubeadmControlPlane": map[string]any{}, "MgmtResources": map[string]any{},
+	maps.Copy(data, template.Context{
+		"Cluster": steady(object), "ClusterNamespace": cluster.ID.Namespace, "ClusterName": cluster.ID.Name,
+		"ClusterValues":          mergeValues(values, fromSpec), "MgmtResources": map[string]any{},
 	})
 	return nil
 }

@@ -7,7 +7,9 @@ import (
 
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/sets"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
+	capstanv1 "capstan.dev/capstan/api/capstan/v1alpha1"
 	configv1 "capstan.dev/capstan/api/config/v1beta1"
 	libv1 "capstan.dev/capstan/api/lib/v1beta1"
 	"capstan.dev/capstan/pkg/fleet"
@@ -29,10 +31,10 @@ func Of(profile configv1.AnyProfile) (*Targets, error) {
 	}
 	targets := &Targets{namespace: profile.GetNamespace(), selector: selector, named: sets.New[fleet.ClusterID]()}
 	for i, ref := range spec.ClusterRefs {
-		id := fleet.ClusterID{Type: configv1.ClusterTypeSveltos, Namespace: cmp.Or(ref.Namespace, targets.namespace), Name: ref.Name}
+		id := fleet.ClusterID{Type: fleet.TypeOfGroup(ref.GroupVersionKind().Group), Namespace: cmp.Or(ref.Namespace, targets.namespace), Name: ref.Name}
 		switch {
-		case ref.GroupVersionKind().Group != libv1.GroupVersion.Group:
-			err = fmt.Errorf("apiVersion is %q, not %s", ref.APIVersion, libv1.GroupVersion)
+		case id.Type == "":
+			err = fmt.Errorf("apiVersion is %q, and neither %s nor %s", ref.APIVersion, libv1.GroupVersion, clusterv1.GroupVersion)
 		case id.Name == "" || id.Namespace == "":
 			err = fmt.Errorf("it needs a name and a namespace, and has %q", id)
 		case targets.namespace != "" && id.Namespace != targets.namespace:
@@ -48,7 +50,7 @@ func Of(profile configv1.AnyProfile) (*Targets, error) {
 
 // Include reports whether a cluster is a target. Its readiness plays no part.
 func (t *Targets) Include(cluster *fleet.Cluster) bool {
-	if t.namespace != "" && cluster.ID.Namespace != t.namespace {
+	if _, emptied := cluster.Object.GetAnnotations()[capstanv1.WithdrawAllAnnotation]; emptied || t.namespace != "" && cluster.ID.Namespace != t.namespace {
 		return false
 	}
 	return t.named.Has(cluster.ID) || t.selector.Matches(labels.Set(cluster.Labels))
@@ -71,17 +73,26 @@ func Judge(profile configv1.AnyProfile, cluster *fleet.Cluster) Verdict {
 	if profile == nil {
 		return Undecided
 	}
-	if profile.GetDeletionTimestamp() != nil {
-		return Unwanted
+	if profile.GetDeletionTimestamp() == nil {
+		switch targets, err := Of(profile); {
+		case err != nil:
+			return Undecided
+		case targets.Include(cluster):
+			return Wanted
+		case len(profile.GetSpec().SetRefs) > 0:
+			return Undecided // A set might pick it.
+		}
 	}
-	switch targets, err := Of(profile); {
-	case err != nil:
+	if GuardsRemoval(profile) {
 		return Undecided
-	case targets.Include(cluster):
-		return Wanted
-	case len(profile.GetSpec().SetRefs) > 0:
-		return Undecided // A set might pick it.
-	default:
-		return Unwanted
 	}
+	return Unwanted
+}
+
+// GuardsRemoval reports whether a profile puts a condition on its removal that
+// this release cannot keep to. Not even deleting it withdraws anything then.
+func GuardsRemoval(profile configv1.AnyProfile) bool {
+	spec, annotations := profile.GetSpec(), sets.KeySet(profile.GetAnnotations())
+	return len(spec.PreDeleteChecks)+len(spec.PostDeleteChecks) > 0 ||
+		annotations.HasAny(configv1.ProfilePausedAnnotation, configv1.ClusterPausedAnnotation)
 }

@@ -54,13 +54,8 @@ func unsupported(profile configv1.AnyProfile) (fields []string) {
 	f.note(len(spec.PostDeleteChecks) > 0, "postDeleteChecks")
 	f.note(len(spec.ExtraLabels) > 0, "extraLabels")
 	f.note(len(spec.ExtraAnnotations) > 0, "extraAnnotations")
-	for i, ref := range spec.ClusterRefs {
-		f.in("clusterRefs[%d]", i).note(ref.GroupVersionKind().Group == "cluster.x-k8s.io", "apiVersion: "+ref.APIVersion)
-	}
 	for i, ref := range spec.PolicyRefs {
-		item := f.in("policyRefs[%d]", i)
-		item.reference(ref)
-		item.note(ref.Path != "", "path")
+		f.in("policyRefs[%d]", i).reference(ref)
 	}
 	for i, ref := range spec.KustomizationRefs {
 		item := f.in("kustomizationRefs[%d]", i)

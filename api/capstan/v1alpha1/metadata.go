@@ -46,7 +46,7 @@ const (
 	// MailboxLabel marks the hub objects that belong to one cluster's mailbox, and names it.
 	MailboxLabel = "capstan.dev/mailbox"
 
-	// ContentLabel marks the Secrets that hold content, and names the document
-	// that they are pages of, if any.
+	// ContentLabel marks the Secrets that hold content, and names their group,
+	// such as the document that they are pages of.
 	ContentLabel = "capstan.dev/content"
 )

@@ -2,20 +2,37 @@ package cluster
 
 import (
 	"context"
-	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/log"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	capstanv1 "capstan.dev/capstan/api/capstan/v1alpha1"
+	"capstan.dev/capstan/controllers/hub/directory"
 	"capstan.dev/capstan/controllers/hub/reconciling"
 	"capstan.dev/capstan/pkg/fleet"
 	"capstan.dev/capstan/pkg/mailbox"
 )
 
+// +kubebuilder:rbac:groups="",resources=namespaces;serviceaccounts,verbs=get;list;watch;create;delete
 // +kubebuilder:rbac:groups="",resources=secrets,verbs=delete
+// +kubebuilder:rbac:groups=rbac.authorization.k8s.io,resources=rolebindings,verbs=get;list;watch;create;delete
+// +kubebuilder:rbac:groups=rbac.authorization.k8s.io,resources=clusterroles,verbs=bind,resourceNames=capstan-mailbox-agent;capstan-mailbox-join;capstan-content-reader
+// +kubebuilder:rbac:groups=coordination.k8s.io,resources=leases,verbs=get;list;watch;create;update;patch;delete
+// +kubebuilder:rbac:groups=capstan.dev,resources=reports,verbs=get;list;watch;create;patch;delete
+
+func (r *Reconciler) setupMailboxController(mgr manager.Manager) error {
+	return reconciling.NewController[string](mgr, "mailbox", 1).
+		Watches(&corev1.Namespace{}, reconciling.Enqueue(func(_ context.Context, namespace client.Object) []string {
+			return []string{namespace.GetName()}
+		})).
+		WatchesRawSource(directory.Source(r.Clusters, func(_ context.Context, cluster *fleet.Cluster) []string {
+			return []string{mailbox.Name(cluster.Object)}
+		})).
+		Complete(reconciling.Quiet(reconcile.TypedFunc[string](r.reconcileMailbox)))
+}
 
 // reconcileMailbox deletes a mailbox whose cluster is gone, which revokes the
 // agent's credential and removes no add-on. Clusters need no finalizer for it.
@@ -24,13 +41,10 @@ func (r *Reconciler) reconcileMailbox(ctx context.Context, name string) (reconci
 	if err := r.Client.Get(ctx, client.ObjectKey{Name: name}, namespace); err != nil {
 		return reconcile.Result{}, client.IgnoreNotFound(err)
 	}
-	if namespace.Labels[capstanv1.MailboxLabel] != name || len(reconciling.ClustersOfMailbox(ctx, r.Client, name)) > 0 {
+	if namespace.Labels[capstanv1.MailboxLabel] != name || len(r.Clusters.OfMailbox(ctx, name)) > 0 {
 		return reconcile.Result{}, nil
 	}
-
-	// The cache can learn of a new mailbox before it learns of its cluster.
-	clusters, err := fleet.ListClusters(ctx, r.APIReader)
-	if err != nil || slices.ContainsFunc(clusters, func(c *fleet.Cluster) bool { return mailbox.Name(c.Object) == name }) {
+	if orphaned, err := r.Clusters.IsOrphaned(ctx, name); !orphaned {
 		return reconcile.Result{}, err
 	}
 	r.heartbeats.forget(name)

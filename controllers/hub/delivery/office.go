@@ -24,6 +24,9 @@ const (
 	planBurst    = 2
 )
 
+// Fleet is the one request of a controller that reconciles all clusters at once.
+type Fleet struct{}
+
 // Office holds the Box of every cluster.
 type Office struct {
 	cache   client.Reader
@@ -32,6 +35,10 @@ type Office struct {
 
 	// Progressed wakes the summary whose Progress has changed.
 	Progressed reconciling.Trigger[client.ObjectKey]
+
+	// AgentsChanged is woken when an agent says something new about itself.
+	AgentsChanged reconciling.Trigger[Fleet]
+
 	staged     reconciling.Trigger[fleet.ClusterID]
 
 	mu    sync.Mutex
@@ -76,7 +83,9 @@ func (o *Office) readReport(ctx context.Context, box *Box) (bool, error) {
 	if client.IgnoreNotFound(err) != nil {
 		return false, err
 	}
-	box.read(report)
+	if box.read(report) {
+		o.AgentsChanged.Wake(Fleet{})
+	}
 	return err == nil, nil
 }
 

@@ -6,13 +6,12 @@ import (
 	"sync"
 	"time"
 
-	"k8s.io/apimachinery/pkg/util/wait"
-
 	"capstan.dev/capstan/pkg/content"
 	"capstan.dev/capstan/pkg/mailbox"
 	"capstan.dev/capstan/pkg/plan"
 	"capstan.dev/capstan/pkg/render"
 	"capstan.dev/capstan/pkg/source"
+	"capstan.dev/capstan/pkg/task"
 )
 
 const (
@@ -20,7 +19,7 @@ const (
 	exactVersionLife = 10 * time.Minute
 	rangeLife        = 10 * time.Second
 
-	maxRetryDelay = 30 * time.Second
+	maxRetryDelay = 20 * time.Second
 )
 
 // chartFetcher fetches in the background, so that a slow repository holds no worker.
@@ -55,7 +54,7 @@ func (r *Reader) Chart(ctx context.Context, request source.ChartRequest, known [
 		}
 	}
 
-	f.tracker.note(r, chartKey(id))
+	r.Note(chartKey(id))
 	fetch, answer := f.answer(id, request)
 	if answer.err != nil {
 		return plan.Chart{}, answer.err
@@ -92,7 +91,7 @@ func (f *chartFetcher) forget(id string, fetch *chartFetch) {
 
 // pursue fetches until it succeeds, or nobody wants the chart any more.
 func (f *chartFetcher) pursue(id string, request source.ChartRequest, fetch *chartFetch) {
-	delays := wait.Backoff{Duration: 500 * time.Millisecond, Cap: maxRetryDelay, Factor: 2, Jitter: 0.1, Steps: 32}
+	delays := task.Delays(500*time.Millisecond, maxRetryDelay)
 	for {
 		chart, err := f.fetch(id, request)
 		if f.lifetime.Err() != nil {
@@ -114,10 +113,8 @@ func (f *chartFetcher) pursue(id string, request source.ChartRequest, fetch *cha
 			return
 		}
 
-		select {
-		case <-f.lifetime.Done():
+		if !task.Pause(f.lifetime, delays.Step()) {
 			return
-		case <-time.After(delays.Step()):
 		}
 		if !f.tracker.isRead(chartKey(id)) {
 			f.forget(id, fetch)

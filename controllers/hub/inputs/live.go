@@ -8,6 +8,10 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/client-go/dynamic"
+	"k8s.io/client-go/metadata"
+	"sigs.k8s.io/controller-runtime/pkg/cluster"
 	toolscache "k8s.io/client-go/tools/cache"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 
@@ -25,14 +29,28 @@ type Live struct {
 	core    corev1client.CoreV1Interface
 	tracker *tracker
 	charts  *chartFetcher
+	providers *providers
 }
 
-// NewLive returns a Live whose fetches end with ctx. The charts go into depot.
-func NewLive(ctx context.Context, core corev1client.CoreV1Interface, depot *content.Depot, key content.Key) *Live {
+// NewLive returns a Live whose fetches and watches end with ctx. The charts go into depot.
+func NewLive(ctx context.Context, hub cluster.Cluster, core corev1client.CoreV1Interface, depot *content.Depot, key content.Key) (*Live, error) {
+	dynamicClient, err := dynamic.NewForConfigAndClient(hub.GetConfig(), hub.GetHTTPClient())
+	if err != nil {
+		return nil, err
+	}
+	metadataClient, err := metadata.NewForConfigAndClient(hub.GetConfig(), hub.GetHTTPClient())
+	if err != nil {
+		return nil, err
+	}
 	tracker := newTracker()
-	return &Live{core: core, tracker: tracker, charts: &chartFetcher{
-		lifetime: ctx, repositories: source.NewCharts(), depot: depot, key: key, tracker: tracker, fetches: map[string]*chartFetch{},
-	}}
+	return &Live{
+		core: core, tracker: tracker,
+		charts: &chartFetcher{lifetime: ctx, repositories: source.NewCharts(), depot: depot, key: key, tracker: tracker, fetches: map[string]*chartFetch{}},
+		providers: &providers{
+			lifetime: ctx, mapper: hub.GetRESTMapper(), dynamic: dynamicClient, metadata: metadataClient,
+			tracker: tracker, watched: map[schema.GroupVersionResource]bool{},
+		},
+	}, nil
 }
 
 // NewReader returns a Reader that calls wake, which must not block, when it goes stale.
@@ -50,11 +68,7 @@ func (l *Live) Watch(ctx context.Context, informers cache.Informers, depots ...*
 		if err != nil {
 			return err
 		}
-		changed := func(object any) {
-			if name, err := toolscache.DeletionHandlingObjectToName(object); err == nil {
-				l.tracker.changed(render.SourceKey{Kind: kind, Namespace: name.Namespace, Name: name.Name})
-			}
-		}
+		changed := func(object any) { l.tracker.changedObject(kind, object) }
 		_, err = informer.AddEventHandler(toolscache.ResourceEventHandlerFuncs{
 			AddFunc: changed,
 			UpdateFunc: func(old, object any) {
@@ -102,7 +116,7 @@ func Metadata(kind string) *metav1.PartialObjectMetadata {
 
 // Source implements render.Inputs.
 func (r *Reader) Source(ctx context.Context, key render.SourceKey) (*render.Source, error) {
-	r.live.tracker.note(r, key)
+	r.Note(key)
 	s, err := r.live.read(ctx, key)
 	if apierrors.IsNotFound(err) {
 		return nil, nil

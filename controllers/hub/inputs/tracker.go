@@ -6,6 +6,7 @@ import (
 	"sync/atomic"
 
 	"k8s.io/apimachinery/pkg/util/sets"
+	toolscache "k8s.io/client-go/tools/cache"
 
 	"capstan.dev/capstan/pkg/render"
 )
@@ -56,8 +57,9 @@ func (t *tracker) add(r *Reader) {
 	t.all.Insert(r)
 }
 
-// note is called before the read, so that no change can fall between the two.
-func (t *tracker) note(r *Reader, key render.SourceKey) {
+// Note has the Reader go stale when an object changes. Call it before reading, so that no change can fall between the two.
+func (r *Reader) Note(key render.SourceKey) {
+	t := r.live.tracker
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if t.readers[key] == nil {
@@ -79,6 +81,13 @@ func (t *tracker) changed(key render.SourceKey) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	invalidate(t.readers[key])
+}
+
+// changedObject takes what an informer passes to its handlers.
+func (t *tracker) changedObject(kind string, object any) {
+	if name, err := toolscache.DeletionHandlingObjectToName(object); err == nil {
+		t.changed(render.SourceKey{Kind: kind, Namespace: name.Namespace, Name: name.Name})
+	}
 }
 
 func (t *tracker) changedAll() {

@@ -18,7 +18,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	configv1 "capstan.dev/capstan/api/config/v1beta1"
-	libv1 "capstan.dev/capstan/api/lib/v1beta1"
+	"capstan.dev/capstan/controllers/hub/directory"
 	"capstan.dev/capstan/controllers/hub/inputs"
 	"capstan.dev/capstan/controllers/hub/reconciling"
 	"capstan.dev/capstan/controllers/hub/revisions"
@@ -39,6 +39,7 @@ const countInterval = 500 * time.Millisecond
 type Reconciler struct {
 	Client    client.Client
 	APIReader client.Reader
+	Clusters *directory.Directory
 	Recorder  events.EventRecorder
 	Revisions *revisions.Library
 	Inputs    *inputs.Live
@@ -69,13 +70,12 @@ func (r *Reconciler) SetupWithManager(mgr manager.Manager) error {
 			}
 			return []fleet.ProfileID{profile}
 		})).
-		Watches(&libv1.SveltosCluster{}, reconciling.Enqueue(r.profilesTargeting)).
+		WatchesRawSource(directory.Source(r.Clusters, r.profilesTargeting)).
 		Complete(reconciling.Quiet(r))
 }
 
 // profilesTargeting is called for a cluster as it was and as it is, and so follows labels both ways.
-func (r *Reconciler) profilesTargeting(ctx context.Context, object client.Object) (ids []fleet.ProfileID) {
-	cluster := fleet.FromSveltos(object.(*libv1.SveltosCluster))
+func (r *Reconciler) profilesTargeting(ctx context.Context, cluster *fleet.Cluster) (ids []fleet.ProfileID) {
 	profiles, err := fleet.ListProfiles(ctx, r.Client, cluster.ID.Namespace)
 	reconciling.LogLookUp(ctx, err)
 	for _, profile := range profiles {
@@ -148,9 +148,12 @@ type observation struct {
 func (r *Reconciler) observe(ctx context.Context, profile configv1.AnyProfile, summaries []configv1.ClusterSummary) (observation, error) {
 	seen := observation{summaries: summaries}
 	if profile.GetDeletionTimestamp() != nil {
+		if selection.GuardsRemoval(profile) {
+			seen.problem = validation.Check(profile)
+		}
 		return seen, nil
 	}
-	clusters, err := fleet.ListClusters(ctx, r.Client, client.InNamespace(profile.GetNamespace()))
+	clusters, err := r.Clusters.List(ctx, client.InNamespace(profile.GetNamespace()))
 	if err != nil {
 		return seen, err
 	}

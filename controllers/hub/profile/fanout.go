@@ -28,9 +28,7 @@ func matching(profile configv1.AnyProfile, clusters []*fleet.Cluster, summaries 
 		include = targets.Include
 	}
 	clusters = slices.DeleteFunc(clusters, func(cluster *fleet.Cluster) bool { return cluster.Deleting() || !include(cluster) })
-	slices.SortFunc(clusters, func(a, b *fleet.Cluster) int {
-		return cmp.Or(cmp.Compare(a.ID.Namespace, b.ID.Namespace), cmp.Compare(a.ID.Name, b.ID.Name), cmp.Compare(a.ID.Type, b.ID.Type))
-	})
+	slices.SortFunc(clusters, func(a, b *fleet.Cluster) int { return a.ID.Compare(b.ID) })
 	return clusters
 }
 
@@ -73,11 +71,13 @@ func fanOut(profile configv1.AnyProfile, revision string, matching []*fleet.Clus
 	return changes
 }
 
-// isPinned reports whether a OneTime summary keeps the revision that it has. A
-// failed one does not, or a mistake in it could never be mended.
+// isPinned reports whether a OneTime summary keeps the revision that it has. One
+// that has failed before it was ever deployed does not, or a mistake in it could never be mended.
 func isPinned(profile configv1.AnyProfile, summary *configv1.ClusterSummary) bool {
 	return profile.GetSpec().SyncMode == configv1.SyncModeOneTime && summary.Spec.ClusterProfileSpec.SyncMode == configv1.SyncModeOneTime &&
-		!slices.ContainsFunc(summary.Status.FeatureSummaries, func(f configv1.FeatureSummary) bool { return f.Status == configv1.FeatureFailed })
+		!slices.ContainsFunc(summary.Status.FeatureSummaries, func(f configv1.FeatureSummary) bool {
+return f.Status == configv1.FeatureFailed && f.LastAppliedTime == nil
+})
 }
 
 // desired shares memory with its arguments. It passes on none of the profile's
@@ -88,7 +88,8 @@ func desired(profile configv1.AnyProfile, revision string, cluster *fleet.Cluste
 	summary := &configv1.ClusterSummary{ObjectMeta: metav1.ObjectMeta{Namespace: key.Namespace, Name: key.Name}}
 	if existing != nil {
 		existing.ObjectMeta.DeepCopyInto(&summary.ObjectMeta)
-		summary.Status = existing.Status
+		// Whether the cache keeps an object's kind depends on how it was listed, and a patch must not drop it.
+		summary.TypeMeta, summary.Status = existing.TypeMeta, existing.Status
 	}
 
 	for label, value := range profileLabel(id) {

@@ -67,5 +67,5 @@ func (r *Reconciler) publishRevision(ctx context.Context, profile configv1.AnyPr
 	if err != nil {
 		return "", err
 	}
-	return r.Revisions.Publish(ctx, profile, revision)
+	return r.Revisions.Publish(ctx, profile, revision, reader.Stale)
 }

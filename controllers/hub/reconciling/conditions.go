@@ -8,8 +8,13 @@ import (
 	"capstan.dev/capstan/pkg/plan"
 )
 
-// MaxEventNote is the longest note that the API server accepts in an Event.
-const MaxEventNote = 1024
+const (
+	// EventSource is the name under which the hub records Events.
+	EventSource = "capstan.dev/hub"
+
+	// MaxEventNote is the longest note that the API server accepts in an Event.
+	MaxEventNote = 1024
+)
 
 // NotReady returns a Ready condition that is False.
 func NotReady(reason, message string) metav1.Condition {

@@ -9,15 +9,12 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	configv1 "capstan.dev/capstan/api/config/v1beta1"
-	libv1 "capstan.dev/capstan/api/lib/v1beta1"
 	"capstan.dev/capstan/pkg/fleet"
-	"capstan.dev/capstan/pkg/mailbox"
 )
 
 const (
 	profileIndex = "profile"
 	clusterIndex = "cluster"
-	mailboxIndex = "mailbox"
 )
 
 // AddIndexes adds the cache indexes behind this file's look-ups.
@@ -30,9 +27,6 @@ func AddIndexes(ctx context.Context, indexer client.FieldIndexer) error {
 		indexer.IndexField(ctx, &configv1.ClusterSummary{}, clusterIndex, func(object client.Object) []string {
 			_, cluster, _ := fleet.PairOf(object.(*configv1.ClusterSummary))
 			return []string{clusterValue(cluster)}
-		}),
-		indexer.IndexField(ctx, &libv1.SveltosCluster{}, mailboxIndex, func(object client.Object) []string {
-			return []string{mailbox.Name(object)}
 		}),
 	)
 }
@@ -53,17 +47,6 @@ func summaries(ctx context.Context, cache client.Reader, fields client.MatchingF
 	var list configv1.ClusterSummaryList
 	err := cache.List(ctx, &list, fields, client.UnsafeDisableDeepCopy)
 	return list.Items, err
-}
-
-// ClustersOfMailbox returns the cluster that a mailbox belongs to, if the cache has it.
-func ClustersOfMailbox(ctx context.Context, cache client.Reader, name string) []fleet.ClusterID {
-	clusters, err := fleet.ListClusters(ctx, cache, client.MatchingFields{mailboxIndex: name})
-	LogLookUp(ctx, err)
-	var ids []fleet.ClusterID
-	for _, cluster := range clusters {
-		ids = append(ids, cluster.ID)
-	}
-	return ids
 }
 
 // LogLookUp is for event handlers, which cannot return an error. A cache that has started gives none.

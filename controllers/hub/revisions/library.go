@@ -31,6 +31,9 @@ type Library struct {
 	Depot   *content.Depot
 	decoded *lru.Cache
 
+	// listeners are added before the controllers start.
+	listeners []func(context.Context, fleet.ProfileID)
+
 	mu      sync.Mutex
 	current map[fleet.ProfileID]current
 }
@@ -39,6 +42,7 @@ type current struct {
 	uid        types.UID
 	generation int64
 	id         string
+	stale func() bool
 }
 
 // NewLibrary returns a Library whose ids are keyed hashes, and so say nothing about the Secrets in a revision.
@@ -53,8 +57,13 @@ func ContentName(id string) string { return namePrefix + id }
 // IsContentName reports whether content with this name holds a revision.
 func IsContentName(name string) bool { return strings.HasPrefix(name, namePrefix) }
 
-// Publish stores a revision as the profile's current one, and returns its id.
-func (l *Library) Publish(ctx context.Context, profile configv1.AnyProfile, revision *render.Revision) (string, error) {
+// OnPublish has a function called after each Publish.
+func (l *Library) OnPublish(listener func(context.Context, fleet.ProfileID)) {
+	l.listeners = append(l.listeners, listener)
+}
+
+// Publish stores a revision as the profile's current one, and returns its id. stale tells when its sources have changed.
+func (l *Library) Publish(ctx context.Context, profile configv1.AnyProfile, revision *render.Revision, stale func() bool) (string, error) {
 	data, err := json.Marshal(revision)
 	if err != nil {
 		return "", err
@@ -67,20 +76,22 @@ func (l *Library) Publish(ctx context.Context, profile configv1.AnyProfile, revi
 	l.decoded.Add(id, revision)
 
 	l.mu.Lock()
-	defer l.mu.Unlock()
-	l.current[revision.Profile] = current{uid: profile.GetUID(), generation: profile.GetGeneration(), id: id}
+	l.current[revision.Profile] = current{uid: profile.GetUID(), generation: profile.GetGeneration(), id: id, stale: stale}
+	l.mu.Unlock()
+	for _, listener := range l.listeners {
+		listener(ctx, revision.Profile)
+	}
 	return id, nil
 }
 
-// Current returns the id of a profile's latest revision, and whether that is of its present spec.
+// Current returns the id of a profile's latest revision, and whether that is known to be of its present spec and sources.
 func (l *Library) Current(profile configv1.AnyProfile) (id string, upToDate bool) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if latest, found := l.current[fleet.ProfileIDOf(profile)]; found && latest.uid == profile.GetUID() {
-		return latest.id, latest.generation >= profile.GetGeneration()
+		return latest.id, latest.generation >= profile.GetGeneration() && !latest.stale()
 	}
-	status := profile.GetStatus()
-	return status.Revision, status.Revision != "" && status.ObservedGeneration == profile.GetGeneration()
+	return profile.GetStatus().Revision, false
 }
 
 // Forget is told of a profile that is gone.

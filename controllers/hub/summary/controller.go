@@ -3,6 +3,7 @@ package summary
 
 import (
 	"context"
+	"errors"
 	"sync"
 
 	corev1 "k8s.io/api/core/v1"
@@ -16,7 +17,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	configv1 "capstan.dev/capstan/api/config/v1beta1"
-	libv1 "capstan.dev/capstan/api/lib/v1beta1"
+	"capstan.dev/capstan/controllers/hub/directory"
 	"capstan.dev/capstan/controllers/hub/delivery"
 	"capstan.dev/capstan/controllers/hub/inputs"
 	"capstan.dev/capstan/controllers/hub/reconciling"
@@ -34,6 +35,8 @@ import (
 // Reconciler reconciles ClusterSummaries.
 type Reconciler struct {
 	Client    client.Client
+	APIReader client.Reader
+	Clusters *directory.Directory
 	Recorder  events.EventRecorder
 	Office    *delivery.Office
 	Revisions *revisions.Library
@@ -62,6 +65,11 @@ func (r *Reconciler) SetupWithManager(mgr manager.Manager) error {
 	ofProfile := reconciling.Enqueue(func(ctx context.Context, profile client.Object) []client.ObjectKey {
 		return keys(ctx)(reconciling.SummariesOfProfile(ctx, r.Client, fleet.ProfileIDOf(profile)))
 	})
+	r.Revisions.OnPublish(func(ctx context.Context, profile fleet.ProfileID) {
+		for _, key := range keys(ctx)(reconciling.SummariesOfProfile(ctx, r.Client, profile)) {
+			r.Office.Progressed.Wake(key)
+		}
+	})
 	edits := builder.WithPredicates(predicate.Or[client.Object](predicate.GenerationChangedPredicate{}, predicate.AnnotationChangedPredicate{}))
 
 	return reconciling.NewController[client.ObjectKey](mgr, "summary", 8).
@@ -69,8 +77,8 @@ func (r *Reconciler) SetupWithManager(mgr manager.Manager) error {
 		Watches(&configv1.ClusterSummary{}, reconciling.Enqueue(func(_ context.Context, summary client.Object) []client.ObjectKey {
 			return []client.ObjectKey{client.ObjectKeyFromObject(summary)}
 		})).
-		Watches(&libv1.SveltosCluster{}, reconciling.Enqueue(func(ctx context.Context, cluster client.Object) []client.ObjectKey {
-			return keys(ctx)(reconciling.SummariesOfCluster(ctx, r.Client, fleet.IDOf(cluster)))
+		WatchesRawSource(directory.Source(r.Clusters, func(ctx context.Context, cluster *fleet.Cluster) []client.ObjectKey {
+			return keys(ctx)(reconciling.SummariesOfCluster(ctx, r.Client, cluster.ID))
 		})).
 		Watches(&configv1.ClusterProfile{}, ofProfile, edits).
 		Watches(&configv1.Profile{}, ofProfile, edits).
@@ -90,7 +98,7 @@ func (r *Reconciler) Reconcile(ctx context.Context, key client.ObjectKey) (recon
 
 	// A summary is derived data, and counts only as far as its profile backs it.
 	profileID, clusterID, genuine := fleet.PairOf(summary)
-	cluster, err := fleet.GetCluster(ctx, r.Client, clusterID)
+	cluster, err := r.Clusters.Get(ctx, clusterID)
 	if err != nil {
 		return reconcile.Result{}, err
 	}
@@ -98,20 +106,23 @@ func (r *Reconciler) Reconcile(ctx context.Context, key client.ObjectKey) (recon
 	if err != nil {
 		return reconcile.Result{}, err
 	}
-	verdict := selection.Undecided
-	if genuine && cluster != nil && !cluster.Deleting() && cluster.Object.GetUID() == summary.Spec.ClusterUID {
-		verdict = selection.Judge(profile, cluster)
-	} else {
-		profile = nil
-	}
-
-	switch {
-	case summary.DeletionTimestamp != nil && verdict == selection.Unwanted:
-		err = r.withdraw(ctx, summary, profile, cluster)
-	case summary.DeletionTimestamp != nil:
+	backed := genuine && profile != nil && cluster != nil && !cluster.Deleting() && cluster.Object.GetUID() == summary.Spec.ClusterUID
+	switch deleted := summary.DeletionTimestamp != nil; {
+	case !backed && deleted:
 		err = r.release(ctx, summary)
-	case profile != nil && verdict != selection.Unwanted:
+	case !backed:
+	case !deleted:
 		err = r.deploy(ctx, summary, profile, cluster)
+	case selection.Judge(profile, cluster) == selection.Unwanted:
+		err = r.withdraw(ctx, summary, profile, cluster)
+	default:
+		// The garbage collector can delete a summary before the cache knows that its profile is being deleted.
+		if profile, err = fleet.GetProfile(ctx, r.APIReader, profileID); err == nil && selection.Judge(profile, cluster) != selection.Unwanted {
+			err = r.release(ctx, summary)
+		}
+	}
+	if errors.Is(err, errRenderAgain) {
+		return reconcile.Result{RequeueAfter: renderRetry}, nil
 	}
 	return reconcile.Result{}, err
 }
@@ -139,17 +150,21 @@ func (r *Reconciler) deploy(ctx context.Context, summary *configv1.ClusterSummar
 // withdraw keeps the summary until a connected agent has answered. For a silent one it is enough that the order is stored.
 func (r *Reconciler) withdraw(ctx context.Context, summary *configv1.ClusterSummary, profile configv1.AnyProfile, cluster *fleet.Cluster) error {
 	r.setRendering(client.ObjectKeyFromObject(summary), nil)
+	abandoned := delivery.IsAbandoned(profile, summary)
 	box, err := r.Office.Open(ctx, cluster)
+	if err != nil && abandoned {
+		return r.release(ctx, summary)
+	}
 	if err != nil {
 		return err
 	}
 	progress := box.Progress(fleet.ProfileIDOf(profile).InPlan())
 	stored := progress.Withdrawal != nil && progress.Withdrawal.ID == delivery.WithdrawalID(summary)
-	abandoned := delivery.IsAbandoned(profile, summary)
+	unwritable := suspension(summary, cluster) != "" || progress.WriteErr != "" || cluster.Agent == nil
 	switch {
 	case stored && (progress.Withdrawn || !cluster.Ready || abandoned && progress.Withdrawal.Leave):
 		return r.release(ctx, summary)
-	case cluster.Frozen && (progress.Entry == nil || abandoned):
+	case unwritable && (abandoned || !stored && progress.Entry == nil):
 		return r.release(ctx, summary)
 	default:
 		return r.writeStatus(ctx, summary, removalStatus(summary, cluster, progress))

@@ -1,9 +1,12 @@
 package summary
 
 import (
+	"cmp"
+	"time"
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -17,6 +20,11 @@ import (
 	"capstan.dev/capstan/pkg/render"
 )
 
+// errRenderAgain asks for another render after renderRetry. Status already has the cause, so nothing is logged.
+var errRenderAgain = errors.New("render again")
+
+const renderRetry = 5 * time.Second
+
 // rendering is a summary's last render, and what it stays right for.
 type rendering struct {
 	box     *delivery.Box
@@ -27,7 +35,7 @@ type rendering struct {
 	reader   *inputs.Reader
 	// clusterVersion is empty if no template read the cluster.
 	clusterVersion string
-	// retry is set if the hub's own trouble cut the render short.
+	// retry is set if a failure may pass without any input changing.
 	retry bool
 
 	outcomes []outcome
@@ -100,16 +108,19 @@ func (r *Reconciler) render(ctx context.Context, summary *configv1.ClusterSummar
 			rendered, o.err = pass.Render(ctx, feature, box.Latest(result.profile, o.id))
 		}
 
-		switch {
+		switch failure, lasting := errors.AsType[*render.Error](o.err); {
 		case o.err == nil:
 			o.hash, staged.Features[o.id] = rendered.Hash, &rendered
 		case errors.Is(o.err, render.ErrPending):
 			staged.Pending = true
-		case !render.IsLasting(o.err):
-			result.retry, retryErr = true, o.err
+		case lasting && failure.Retry:
+			result.retry, retryErr = true, cmp.Or(retryErr, errRenderAgain)
+		case !lasting:
+			// It is still unknown what the profile wants, unless its revision is lost for good.
+			staged.Pending, result.retry, retryErr = staged.Pending || loadErr == nil, true, o.err
 		}
 		if o.err != nil && o.id == configv1.FeatureHelm && loadErr == nil {
-			staged.Reserved = pass.Releases()
+			staged.Reserved = pass.Releases(ctx)
 		}
 		result.outcomes = append(result.outcomes, o)
 	}
@@ -124,9 +135,11 @@ func (r *Reconciler) render(ctx context.Context, summary *configv1.ClusterSummar
 // deployedOnce returns the feature of a OneTime summary that has had its one deployment.
 // Not even a change to the cluster renders that again.
 func deployedOnce(summary *configv1.ClusterSummary, progress delivery.Progress, id configv1.FeatureID) *plan.Feature {
-	feature, reported := progress.Entry.Feature(id), progress.Reported[id]
-	if feature == nil || feature.Settings.Mode != configv1.SyncModeOneTime || feature.Revision != summary.Spec.Revision ||
-		reported.Hash != feature.Hash || reported.Status != configv1.FeatureProvisioned {
+	feature := progress.Entry.Feature(id)
+	provisioned := summary.Status.Revision == summary.Spec.Revision && slices.ContainsFunc(summary.Status.FeatureSummaries, func(f configv1.FeatureSummary) bool {
+		return f.FeatureID == id && f.Status == configv1.FeatureProvisioned
+	})
+	if feature == nil || feature.Settings.Mode != configv1.SyncModeOneTime || !provisioned {
 		return nil
 	}
 	return feature

@@ -20,7 +20,7 @@ import (
 
 // deploymentStatus believes the agent only about the very hash that was rendered.
 func deploymentStatus(summary *configv1.ClusterSummary, cluster *fleet.Cluster, outcomes []outcome, progress delivery.Progress, key content.Key) configv1.ClusterSummaryStatus {
-	status := newStatus(summary)
+	status := newStatus(summary, cluster)
 	answered := true
 	for _, o := range outcomes {
 		published, reported := progress.Entry.Feature(o.id), progress.Reported[o.id]
@@ -54,7 +54,7 @@ func deploymentStatus(summary *configv1.ClusterSummary, cluster *fleet.Cluster, 
 	}
 	status.HelmReleaseSummaries = releaseSummaries(progress.Reported[configv1.FeatureHelm].Releases)
 
-	ready := readiness(status.FeatureSummaries, cluster)
+	ready := readiness(status, cluster)
 	if ready.Status == metav1.ConditionTrue && !answered {
 		ready = reconciling.NotReady(configv1.ProvisioningReason, "waiting for the agent's answer")
 	}
@@ -63,7 +63,7 @@ func deploymentStatus(summary *configv1.ClusterSummary, cluster *fleet.Cluster, 
 }
 
 func removalStatus(summary *configv1.ClusterSummary, cluster *fleet.Cluster, progress delivery.Progress) configv1.ClusterSummaryStatus {
-	status := newStatus(summary)
+	status := newStatus(summary, cluster)
 	id := delivery.WithdrawalID(summary)
 	for _, featureID := range plan.FeatureIDs {
 		feature := configv1.FeatureSummary{FeatureID: featureID, Status: configv1.FeatureRemoving}
@@ -80,7 +80,7 @@ func removalStatus(summary *configv1.ClusterSummary, cluster *fleet.Cluster, pro
 	}
 	status.HelmReleaseSummaries = releaseSummaries(progress.Reported[configv1.FeatureHelm].Releases)
 
-	ready := readiness(status.FeatureSummaries, cluster)
+	ready := readiness(status, cluster)
 	if ready.Status == metav1.ConditionTrue {
 		ready = reconciling.NotReady(configv1.RemovingReason, "waiting for the agent's answer")
 	}
@@ -88,8 +88,24 @@ func removalStatus(summary *configv1.ClusterSummary, cluster *fleet.Cluster, pro
 	return status
 }
 
-func newStatus(summary *configv1.ClusterSummary) configv1.ClusterSummaryStatus {
+// suspension says why the summary's share of the Plan is not being changed, if that is so.
+func suspension(summary *configv1.ClusterSummary, cluster *fleet.Cluster) string {
+	switch {
+	case cluster.Problem != nil:
+		return "the cluster is frozen: " + cluster.Problem.Message
+	case cluster.Paused != "":
+		return "the cluster is paused: " + cluster.Paused
+	case delivery.IsPaused(summary):
+		return "the summary has the annotation " + configv1.ClusterPausedAnnotation
+	default:
+		return ""
+	}
+}
+
+func newStatus(summary *configv1.ClusterSummary, cluster *fleet.Cluster) configv1.ClusterSummaryStatus {
+	suspended := suspension(summary, cluster)
 	return configv1.ClusterSummaryStatus{
+		ReconciliationSuspended: suspended != "", SuspensionReason: suspended,
 		ObservedGeneration: summary.Generation, Revision: summary.Spec.Revision, Conditions: slices.Clone(summary.Status.Conditions),
 	}
 }
@@ -127,10 +143,10 @@ func releaseSummaries(releases []plan.ReleaseReport) (summaries []configv1.HelmR
 }
 
 // readiness puts a failure first, since it needs a person whether or not the cluster is silent.
-func readiness(features []configv1.FeatureSummary, cluster *fleet.Cluster) metav1.Condition {
+func readiness(status configv1.ClusterSummaryStatus, cluster *fleet.Cluster) metav1.Condition {
 	var unfinished []string
 	reason := configv1.RemovingReason
-	for _, feature := range features {
+	for _, feature := range status.FeatureSummaries {
 		switch feature.Status {
 		case configv1.FeatureFailed:
 			return reconciling.NotReady(configv1.FailedReason, fmt.Sprintf("%s: %s", feature.FeatureID, feature.FailureMessage))
@@ -148,6 +164,8 @@ func readiness(features []configv1.FeatureSummary, cluster *fleet.Cluster) metav
 	switch {
 	case !cluster.Ready:
 		return metav1.Condition{Status: metav1.ConditionUnknown, Reason: configv1.ClusterNotReadyReason, Message: "the cluster is not ready: " + cluster.NotReady}
+	case len(unfinished) > 0 && status.ReconciliationSuspended:
+		return reconciling.NotReady(reason, status.SuspensionReason)
 	case len(unfinished) > 0:
 		return reconciling.NotReady(reason, strings.Join(unfinished, ". "))
 	default:

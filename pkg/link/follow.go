@@ -1,4 +1,4 @@
-package agent
+package link
 
 import (
 	"context"
@@ -11,16 +11,16 @@ import (
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/apimachinery/pkg/watch"
 	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
+
+	"capstan.dev/capstan/pkg/task"
 )
 
 // reconnectDelays are jittered, so that a hub that returns is not met by all of its agents at once.
-func reconnectDelays() wait.Backoff {
-	return wait.Backoff{Duration: 250 * time.Millisecond, Cap: 5 * time.Second, Factor: 2, Jitter: 1, Steps: 32}
-}
+func reconnectDelays() *wait.Backoff { return task.Delays(250*time.Millisecond, 6*time.Second) }
 
-// followSecret passes on one Secret, or nil while there is none, each time that changes, until ctx ends.
+// FollowSecret passes on one Secret, or nil while there is none, each time that changes, until ctx ends.
 // An informer would do, but for its backoff of up to a minute and its silence about an object that does not exist.
-func followSecret(ctx context.Context, secrets corev1client.SecretInterface, name string, changed func(*corev1.Secret)) {
+func FollowSecret(ctx context.Context, secrets corev1client.SecretInterface, name string, changed func(*corev1.Secret)) {
 	version, first := "", true
 	pass := func(secret *corev1.Secret) {
 		next := ""
@@ -38,10 +38,8 @@ func followSecret(ctx context.Context, secrets corev1client.SecretInterface, nam
 		if time.Since(started) > time.Minute {
 			delays = reconnectDelays()
 		}
-		select {
-		case <-ctx.Done():
+		if !task.Pause(ctx, delays.Step()) {
 			return
-		case <-time.After(delays.Step()):
 		}
 	}
 }

@@ -1,0 +1,82 @@
+package cluster
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	coordinationv1 "k8s.io/api/coordination/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/utils/ptr"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/event"
+	"sigs.k8s.io/controller-runtime/pkg/predicate"
+
+	capstanv1 "capstan.dev/capstan/api/capstan/v1alpha1"
+	"capstan.dev/capstan/pkg/fleet"
+	"capstan.dev/capstan/pkg/mailbox"
+	"capstan.dev/capstan/pkg/plan"
+)
+
+// silenceAfter is how long a cluster may go unheard. One beat could never be kept to, so that gets half a beat more.
+func (r *Reconciler) silenceAfter(missedBeats int32) time.Duration {
+	beat := r.SilenceTimeout / fleet.DefaultMissedBeats
+	return max(beat*time.Duration(min(missedBeats, 10000)), beat*3/2)
+}
+
+// leaseEvents notes heartbeats, and lets through only those that may end a silence. One that is on time causes no work.
+func (r *Reconciler) leaseEvents() predicate.Funcs {
+	isNews := func(before, after *coordinationv1.Lease) bool {
+		if after.Spec.RenewTime == nil || after.Spec.RenewTime.Equal(before.Spec.RenewTime) {
+			return false
+		}
+		now := time.Now()
+		return now.Sub(r.heartbeats.beat(after.Namespace, now)) >= r.silenceAfter(1)
+	}
+	return predicate.Funcs{
+		CreateFunc: func(e event.CreateEvent) bool {
+			if !e.IsInInitialList {
+				isNews(&coordinationv1.Lease{}, e.Object.(*coordinationv1.Lease))
+			}
+			return true
+		},
+		UpdateFunc: func(e event.UpdateEvent) bool {
+			return isNews(e.ObjectOld.(*coordinationv1.Lease), e.ObjectNew.(*coordinationv1.Lease))
+		},
+	}
+}
+
+func (r *Reconciler) contactWith(ctx context.Context, cluster *fleet.Cluster) (contact, error) {
+	agent := contact{mailbox: mailbox.Name(cluster.Object), notes: r.Board.read(cluster)}
+	lease, report := &coordinationv1.Lease{}, &capstanv1.Report{}
+	if err := r.Client.Get(ctx, client.ObjectKey{Namespace: agent.mailbox, Name: mailbox.LeaseName}, lease); err != nil {
+		return agent, err
+	}
+	if err := r.Client.Get(ctx, client.ObjectKey{Namespace: agent.mailbox, Name: mailbox.ReportName}, report, client.UnsafeDisableDeepCopy); err != nil {
+		return agent, err
+	}
+	// This is how the agent learns how often to beat.
+	if seconds := int32(r.SilenceTimeout.Seconds()); ptr.Deref(lease.Spec.LeaseDurationSeconds, 0) != seconds {
+		patch := client.RawPatch(types.MergePatchType, fmt.Appendf(nil, `{"spec":{"leaseDurationSeconds":%d}}`, seconds))
+		if err := r.Client.Patch(ctx, lease, patch); err != nil {
+			return agent, err
+		}
+	}
+	agent.report, agent.reportErr = plan.DecodeReport(report.Spec)
+
+	startedAt, patience := r.startedAt(), r.silenceAfter(cluster.MissedBeats)
+	switch agent.last = r.heartbeats.last(agent.mailbox); {
+	case !agent.last.IsZero():
+		agent.deadline = agent.last.Add(patience)
+	case lease.Spec.RenewTime == nil:
+	case isHeard(cluster.ReadyReason()):
+		// It was connected when the hub stopped, and cannot be blamed for the time since.
+		agent.last, agent.deadline = lease.Spec.RenewTime.Time, startedAt.Add(patience)
+	default:
+		// It may have come back while the hub was down. Only its own clock can say.
+		if agent.last = lease.Spec.RenewTime.Time; agent.last.Before(time.Now()) {
+			agent.deadline = agent.last.Add(patience)
+		}
+	}
+	return agent, nil
+}

@@ -1,0 +1,154 @@
+// Package host runs an engine for a cluster: in the agent, or in the hub for a cluster without one.
+package host
+
+import (
+	"context"
+	"fmt"
+	"sync"
+	"time"
+
+	"github.com/go-logr/logr"
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/rest"
+
+	"capstan.dev/capstan/pkg/engine"
+	"capstan.dev/capstan/pkg/link"
+	"capstan.dev/capstan/pkg/mailbox"
+	"capstan.dev/capstan/pkg/plan"
+	"capstan.dev/capstan/pkg/task"
+)
+
+// Options are what Run needs.
+type Options struct {
+	Cluster *rest.Config
+	Link    *link.Link
+
+	// Identity tells this host from others. One that restarts under the same identity need not wait for the lock.
+	Identity string
+
+	// Rebind has the mailbox follow Cluster, wherever that leads.
+	Rebind bool
+
+	MaxActive int
+	Version   string
+	Log       logr.Logger
+
+	// Reached is told the outcome of each attempt to reach the cluster, one at a time.
+	Reached func(error)
+
+	// Escort, if set, runs in place of the engine's own Run, which it must call.
+	Escort func(context.Context, *engine.Engine)
+}
+
+// Run serves the cluster, whenever no other engine does, until ctx ends.
+func Run(ctx context.Context, options Options) error {
+	client, err := kubernetes.NewForConfig(options.Cluster)
+	if err != nil {
+		return fmt.Errorf("connecting to the cluster: %w", err)
+	}
+	h := &host{Options: options, client: client}
+	h.lock = &lock{leases: client.CoordinationV1().Leases(mailbox.SystemNamespace), identity: options.Identity}
+	for h.acquire(ctx) {
+		if err := h.serve(ctx); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+type host struct {
+	Options
+	client    kubernetes.Interface
+	lock      *lock
+	clusterID string
+
+	reaching sync.Mutex
+}
+
+func (h *host) reached(ctx context.Context, err error) error {
+	h.reaching.Lock()
+	defer h.reaching.Unlock()
+	if ctx.Err() == nil {
+		h.Reached(err)
+	}
+	return err
+}
+
+// acquire returns true once it holds the lock, and false if ctx ends first.
+func (h *host) acquire(ctx context.Context) bool {
+	for delays, waiting := task.Delays(acquireRetry/4, 10*time.Second), false; ctx.Err() == nil; {
+		held, err := false, h.prepare(ctx)
+		if err == nil {
+			held, err = h.lock.try(ctx)
+		}
+		if h.reached(ctx, err) != nil {
+			task.Pause(ctx, delays.Step())
+			continue
+		}
+		if held {
+			return true
+		}
+		if !waiting {
+			waiting = true
+			h.Log.Info("Waiting for another engine to stop", "lease", mailbox.SystemNamespace+"/"+lockName)
+		}
+		task.Pause(ctx, acquireRetry)
+	}
+	return false
+}
+
+// prepare identifies the cluster, and makes the namespace for the engine's state.
+func (h *host) prepare(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, 10*time.Second)
+	defer cancel()
+	namespaces := h.client.CoreV1().Namespaces()
+	system, err := namespaces.Get(ctx, metav1.NamespaceSystem, metav1.GetOptions{})
+	if err != nil {
+		return err
+	}
+	h.clusterID = string(system.UID)
+	if _, err = namespaces.Get(ctx, mailbox.SystemNamespace, metav1.GetOptions{}); apierrors.IsNotFound(err) {
+		_, err = namespaces.Create(ctx, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: mailbox.SystemNamespace}}, metav1.CreateOptions{})
+	}
+	return err
+}
+
+// serve runs an engine until ctx ends or the lock is lost.
+func (h *host) serve(ctx context.Context) error {
+	e, err := engine.New(engine.Options{
+		Cluster: h.Cluster, Mailbox: h.Link, Store: h.client.CoreV1().Secrets(mailbox.SystemNamespace),
+		MaxActive: h.MaxActive, Agent: plan.Agent{Version: h.Version, ClusterID: h.clusterID}, Log: h.Log,
+	})
+	if err != nil {
+		return err
+	}
+	serving, stop := context.WithCancel(ctx)
+	defer stop()
+
+	// The lock is renewed until the engine has really stopped.
+	defer h.lock.release(ctx)
+	defer task.Start(context.WithoutCancel(ctx), func(ctx context.Context) {
+		for task.Pause(ctx, renewInterval) {
+			// A new cluster at the old address has no namespace for the Lease, and is begun afresh.
+			if held, err := h.lock.try(ctx); !held && (err == nil || apierrors.IsNotFound(err)) {
+				h.Log.Info("Lost the lock; stopping the engine")
+				stop()
+				return
+			}
+		}
+	})()
+	defer task.Start(serving, func(ctx context.Context) {
+		check := func(ctx context.Context) error { return h.reached(ctx, h.lock.check(ctx)) }
+		h.Link.Beat(ctx, link.Pulse{ClusterID: h.clusterID, Rebind: h.Rebind, Check: check})
+	})()
+
+	if h.Escort != nil {
+		h.Escort(serving, e)
+	} else {
+		e.Run(serving)
+	}
+	return nil
+}

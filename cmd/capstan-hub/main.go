@@ -24,12 +24,14 @@ func main() {
 }
 
 func run() error {
-	var options hub.Options
+	options := hub.Options{Version: version.String()}
 	leaderElect := flag.Bool("leader-elect", true, "Let only one replica work at a time.")
 	flag.DurationVar(&options.SilenceTimeout, "silence-timeout", 90*time.Second,
 		"How long after its last heartbeat a cluster stops being ready. Agents beat at a third of this.")
 	flag.DurationVar(&options.ContentGrace, "content-grace", 10*time.Minute,
 		"How long content and revisions are kept, at least, once nothing uses them.")
+	flag.BoolVar(&options.TrustKubeconfigs, "allow-unsafe-kubeconfigs", false,
+		"Accept clusters' kubeconfigs that run a program or read a file. Whoever can write one can then act as the hub.")
 	flags := daemon.Parse()
 	if options.SilenceTimeout < time.Second || options.ContentGrace < time.Second {
 		return errors.New("--silence-timeout and --content-grace must be at least 1s")
@@ -55,6 +57,6 @@ func run() error {
 	if err := hub.Setup(ctx, mgr, options); err != nil {
 		return err
 	}
-	log.Log.Info("Starting", "version", version.String())
+	log.Log.Info("Starting", "version", options.Version)
 	return mgr.Start(ctx)
 }

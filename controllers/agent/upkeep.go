@@ -3,9 +3,7 @@ package agent
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
-	"net"
 	"sync"
 	"time"
 
@@ -18,6 +16,7 @@ import (
 	"capstan.dev/capstan/pkg/link"
 	"capstan.dev/capstan/pkg/mailbox"
 	"capstan.dev/capstan/pkg/plan"
+	"capstan.dev/capstan/pkg/redact"
 	"capstan.dev/capstan/pkg/selfupdate"
 	"capstan.dev/capstan/pkg/task"
 )
@@ -104,11 +103,8 @@ func (a *Agent) moveTo(ctx context.Context, credential mailbox.Credential, endpo
 	if err == nil {
 		err = link.Reach(ctx, hub, credential.Mailbox)
 	}
-	if failed, ok := errors.AsType[*net.OpError](err); ok {
-		err = failed.Err // Without the local port, which differs on each try.
-	}
 	if err != nil {
-		return fmt.Errorf("the hub cannot be reached at %s with its CA: %w", endpoint.URL, err)
+		return fmt.Errorf("the hub cannot be reached at %s with its CA: %w", endpoint.URL, redact.LocalPorts(err))
 	}
 
 	patch, err := json.Marshal(corev1.Secret{ObjectMeta: metav1.ObjectMeta{ResourceVersion: stored.ResourceVersion}, Data: credential.Secret().Data})

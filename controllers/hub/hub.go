@@ -20,10 +20,14 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 
 	capstanv1 "capstan.dev/capstan/api/capstan/v1alpha1"
+	"capstan.dev/capstan/controllers/hub/agentless"
+	"capstan.dev/capstan/controllers/hub/agents"
 	"capstan.dev/capstan/controllers/hub/cluster"
 	"capstan.dev/capstan/controllers/hub/delivery"
+	"capstan.dev/capstan/controllers/hub/directory"
 	"capstan.dev/capstan/controllers/hub/garbage"
 	"capstan.dev/capstan/controllers/hub/inputs"
+	"capstan.dev/capstan/controllers/hub/onboarding"
 	"capstan.dev/capstan/controllers/hub/profile"
 	"capstan.dev/capstan/controllers/hub/reconciling"
 	"capstan.dev/capstan/controllers/hub/revisions"
@@ -42,7 +46,11 @@ type Options struct {
 	// ContentGrace is the least time for which unused content is kept.
 	ContentGrace time.Duration
 
+	// TrustKubeconfigs allows clusters' kubeconfigs that run programs or read files.
+	TrustKubeconfigs bool
+
 	Kustomize *kustomize.Builder
+	Version   string
 }
 
 // CacheOptions keeps the cache to what the controllers need. Of ConfigMaps and Secrets that is their names.
@@ -81,20 +89,44 @@ func Setup(ctx context.Context, mgr manager.Manager, options Options) error {
 		return fmt.Errorf("indexing the cache: %w", err)
 	}
 
-	c, apiReader, recorder := mgr.GetClient(), mgr.GetAPIReader(), mgr.GetEventRecorder("capstan.dev/hub")
+	uncached, err := client.New(mgr.GetConfig(), client.Options{Scheme: mgr.GetScheme(), Mapper: mgr.GetRESTMapper(), HTTPClient: mgr.GetHTTPClient()})
+	if err != nil {
+		return err
+	}
+	clusters, err := directory.New(ctx, mgr)
+	if err != nil {
+		return err
+	}
 	depot := content.NewDepot(core, key.Name, clock.RealClock{})
+	live, err := inputs.NewLive(ctx, mgr, core, depot, key)
+	if err != nil {
+		return err
+	}
+
+	c, recorder, board := mgr.GetClient(), mgr.GetEventRecorder(reconciling.EventSource), &cluster.Board{}
 	library := revisions.NewLibrary(core, key, clock.RealClock{})
-	live := inputs.NewLive(ctx, core, depot, key)
 	office := delivery.NewOffice(c, core, depot)
+	for _, controller := range []interface{ SetupWithManager(manager.Manager) error }{
+		&cluster.Reconciler{Client: c, Clusters: clusters, Board: board, SilenceTimeout: options.SilenceTimeout},
+		&onboarding.Reconciler{Client: uncached, Clusters: clusters, Board: board, TrustKubeconfigs: options.TrustKubeconfigs},
+		&agentless.Reconciler{
+			Client: uncached, Hub: clientset, Clusters: clusters, Board: board, Inputs: live, Recorder: recorder,
+			TrustKubeconfigs: options.TrustKubeconfigs, Version: options.Version,
+		},
+		&agents.Reconciler{Cache: c, APIReader: uncached, Clusters: clusters, Office: office, Board: board, Inputs: live},
+		&profile.Reconciler{Client: c, APIReader: uncached, Clusters: clusters, Recorder: recorder, Revisions: library, Inputs: live},
+		&summary.Reconciler{
+			Client: c, APIReader: uncached, Clusters: clusters, Recorder: recorder, Office: office, Revisions: library, Inputs: live,
+			Features: render.Features(options.Kustomize), Key: key,
+		},
+		&delivery.Reconciler{Client: c, APIReader: uncached, Clusters: clusters, Office: office, Revisions: library},
+	} {
+		if err := controller.SetupWithManager(mgr); err != nil {
+			return err
+		}
+	}
 	return errors.Join(
 		live.Watch(ctx, mgr.GetCache(), depot, library.Depot),
-		(&cluster.Reconciler{Client: c, APIReader: apiReader, SilenceTimeout: options.SilenceTimeout}).SetupWithManager(mgr),
-		(&profile.Reconciler{Client: c, APIReader: apiReader, Recorder: recorder, Revisions: library, Inputs: live}).SetupWithManager(mgr),
-		(&summary.Reconciler{
-			Client: c, Recorder: recorder, Office: office, Revisions: library, Inputs: live,
-			Features: render.Features(options.Kustomize), Key: key,
-		}).SetupWithManager(mgr),
-		(&delivery.Reconciler{Client: c, APIReader: apiReader, Office: office, Revisions: library}).SetupWithManager(mgr),
-		mgr.Add(&garbage.Collector{Cache: c, Office: office, Revisions: library, Depot: depot, Interval: options.ContentGrace}),
+		mgr.Add(&garbage.Collector{Cache: c, Clusters: clusters, Office: office, Revisions: library, Depot: depot, Interval: options.ContentGrace}),
 	)
 }

@@ -75,7 +75,7 @@ spec:
               activeWindow:
                 description: |-
                   activeWindow pauses the cluster outside a recurring window. Empty means
-                  always active.
+                  always active. Schedules are in UTC, unless they start with CRON_TZ=.
                 properties:
                   from:
                     description: from is the cron schedule on which the cluster is
@@ -92,8 +92,8 @@ spec:
                 type: object
               consecutiveFailureThreshold:
                 description: |-
-                  consecutiveFailureThreshold is the number of failed probes after which the
-                  connection counts as Down. Empty means 3.
+                  consecutiveFailureThreshold is the number of missed heartbeats after which the
+                  connection counts as Down. One is due every 30s by default. Empty means 3.
                 format: int32
                 type: integer
               data:
@@ -104,7 +104,7 @@ spec:
                 type: object
               kubeconfigKeyName:
                 description: kubeconfigKeyName is the key in that Secret. Empty means
-                  its only key.
+                  "kubeconfig", or else its only key.
                 type: string
               kubeconfigName:
                 description: |-
@@ -343,7 +343,7 @@ spec:
                   kubeconfigKeyName:
                     description: |-
                       kubeconfigKeyName is the key of the Secret that the renewed kubeconfig is
-                      written to. Empty leaves the choice to the hub.
+                      written to. Empty means the key that it was read from.
                     type: string
                   renewTokenRequestInterval:
                     description: renewTokenRequestInterval is the time between renewals.
@@ -363,8 +363,9 @@ spec:
                       means that of the kubeconfig's own.
                     type: string
                   tokenDuration:
-                    description: tokenDuration is the lifetime asked for. Empty means
-                      renewTokenRequestInterval.
+                    description: |-
+                      tokenDuration is the lifetime asked for. Empty means twice
+                      renewTokenRequestInterval. Less than 10m is never asked for.
                     maxLength: 32
                     type: string
                     x-kubernetes-validations:
@@ -449,8 +450,8 @@ spec:
                 type: string
               conditions:
                 description: |-
-                  conditions holds Ready, whose reason is Connected, NeverConnected, Silent or
-                  Unsupported, and whose lastTransitionTime says since when.
+                  conditions holds the Ready condition of the cluster's ClusterAgent: True while
+                  it is connected, Unknown while it is silent, and False with any other cause.
                 items:
                   description: Condition contains details for one aspect of the current
                     state of this API Resource.
@@ -510,8 +511,8 @@ spec:
                 - type
                 x-kubernetes-list-type: map
               connectionFailures:
-                description: connectionFailures counts failed probes in a row. It
-                  is not filled in pull mode.
+                description: connectionFailures is consecutiveFailureThreshold while
+                  the connection is Down, and otherwise 0.
                 format: int32
                 type: integer
               connectionStatus:

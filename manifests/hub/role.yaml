@@ -36,6 +36,12 @@ rules:
   - watch
 - apiGroups:
   - ""
+  resources:
+  - serviceaccounts/token
+  verbs:
+  - create
+- apiGroups:
+  - ""
   - events.k8s.io
   resources:
   - events
@@ -48,6 +54,27 @@ rules:
   - customresourcedefinitions
   verbs:
   - get
+  - list
+  - watch
+- apiGroups:
+  - capstan.dev
+  resources:
+  - agentconfigs
+  verbs:
+  - get
+  - list
+  - watch
+- apiGroups:
+  - capstan.dev
+  resources:
+  - clusteragents
+  verbs:
+  - create
+  - delete
+  - get
+  - list
+  - update
+  - watch
 - apiGroups:
   - capstan.dev
   resources:
@@ -57,6 +84,16 @@ rules:
   - delete
   - get
   - list
+  - patch
+  - watch
+- apiGroups:
+  - cluster.x-k8s.io
+  resources:
+  - clusters
+  verbs:
+  - get
+  - list
+  - patch
   - watch
 - apiGroups:
   - config.projectsveltos.io
@@ -107,6 +144,7 @@ rules:
   verbs:
   - get
   - list
+  - patch
   - watch
 - apiGroups:
   - lib.projectsveltos.io

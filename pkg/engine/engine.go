@@ -56,19 +56,19 @@ type Options struct {
 	// Agent describes the engine's host in its Reports.
 	Agent plan.Agent
 
-	Log     logr.Logger
+	Log logr.Logger
 }
 
 // Engine serves one cluster.
 type Engine struct {
-	mailbox    Mailbox
-	log        logr.Logger
-	view       *discovery.View
-	objects    *apply.Client
-	releases   *helm.Client
-	detector   *drift.Detector
-	contents   *contentCache
-	store      *store
+	mailbox  Mailbox
+	log      logr.Logger
+	view     *discovery.View
+	objects  *apply.Client
+	releases *helm.Client
+	detector *drift.Detector
+	contents *contentCache
+	store    *store
 
 	slots chan struct{}
 	locks objectLocks

@@ -22,7 +22,7 @@ const progressInterval = 500 * time.Millisecond
 func (e *Engine) report(ctx context.Context) {
 	var due <-chan time.Time
 	overdue := false
-	for delays := task.Delays(retryDelay, 10 * time.Second); ; {
+	for delays := task.Delays(retryDelay, 10*time.Second); ; {
 		stirred, apisChanged := e.stirred.Next(), e.view.Changed()
 		var report *plan.Report
 		e.locked(func() {
@@ -36,7 +36,7 @@ func (e *Engine) report(ctx context.Context) {
 		if report != nil {
 			due, overdue = nil, false
 			if e.mailbox.Send(ctx, report) == nil {
-				delays = task.Delays(retryDelay, 10 * time.Second)
+				delays = task.Delays(retryDelay, 10*time.Second)
 			} else {
 				// The mailbox says why the hub cannot be reached.
 				due, stirred, apisChanged = time.After(delays.Step()), nil, nil

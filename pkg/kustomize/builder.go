@@ -16,6 +16,9 @@ const buildTimeout = time.Minute
 // ErrWorkerUnavailable marks a failure that says nothing about the input, and may be retried.
 var ErrWorkerUnavailable = errors.New("the Kustomize worker is unavailable")
 
+// CutShortError is a build that timed out or lost its worker. The input may be to blame, or a machine under load.
+type CutShortError struct{ error }
+
 // Request is one build.
 type Request struct {
 	// Archive is a gzipped tarball.
@@ -111,11 +114,11 @@ func (b *Builder) attempt(ctx context.Context, request Request) (result, error) 
 	case !accepted:
 		return result{}, fmt.Errorf("%w: it did not take the request", ErrWorkerUnavailable)
 	case killed:
-		return result{}, fmt.Errorf("the build took longer than the limit of %s", b.timeout)
+		return result{}, CutShortError{fmt.Errorf("the build took longer than the limit of %s", b.timeout)}
 	case exitCode == exitOutOfMemory:
 		return result{}, fmt.Errorf("the build needed more memory than the limit of %d bytes", maxMemoryBytes)
 	default:
-		return result{}, errors.New("the build crashed Kustomize; run kustomize build on the source to see why")
+		return result{}, CutShortError{errors.New("the build crashed Kustomize; run kustomize build on the source to see why")}
 	}
 }
 

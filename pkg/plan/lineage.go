@@ -27,7 +27,7 @@ func (p *Plan) Position() Position {
 	return Position{Epoch: p.Epoch, Sequence: p.Sequence, Writer: p.writerOf(p.Sequence), ConfirmedAt: p.Steering.ConfirmedAt}
 }
 
-// WrittenBy records who is writing the Plan's present sequence.
+// WrittenBy records who is writing the Plan's present sequence, which must be a new one.
 func (p *Plan) WrittenBy(id string) {
 	if p.writerOf(p.Sequence) != id {
 		kept := p.Lineage[max(0, len(p.Lineage)-maxLineage+1):]

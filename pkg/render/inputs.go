@@ -85,4 +85,3 @@ func (e *Error) Unwrap() error { return e.Cause }
 func invalid(format string, args ...any) error {
 	return &Error{Reason: plan.ReasonRenderFailed, Cause: fmt.Errorf(format, args...)}
 }
-

@@ -64,7 +64,8 @@ func (f kustomizeFeature) part(ctx context.Context, r *reading, index int) (plan
 			case confidential:
 				err = redact.Quotations(err)
 			}
-			return nil, invalid("%s: %w", origin, err)
+			_, cutShort := errors.AsType[kustomize.CutShortError](err)
+			return nil, &Error{Reason: plan.ReasonRenderFailed, Cause: fmt.Errorf("%s: %w", origin, err), Retry: cutShort}
 		})
 	})
 }

@@ -134,7 +134,7 @@ type memoized struct {
 	sync.Mutex
 	data []byte
 	err  error
-	at time.Time
+	at   time.Time
 }
 
 func (m *memo) get(key []string, build func() ([]byte, error)) ([]byte, error) {

@@ -111,7 +111,7 @@ func fillContext(data template.Context, cluster *fleet.Cluster) error {
 	}
 	maps.Copy(data, template.Context{
 		"Cluster": steady(object), "ClusterNamespace": cluster.ID.Namespace, "ClusterName": cluster.ID.Name,
-		"ClusterValues":          mergeValues(values, fromSpec), "MgmtResources": map[string]any{},
+		"ClusterValues": mergeValues(values, fromSpec), "MgmtResources": map[string]any{},
 	})
 	return nil
 }

@@ -77,7 +77,7 @@ type SveltosClusterSpec struct {
 	// +optional
 	KubeconfigName string `json:"kubeconfigName,omitempty"`
 
-	// kubeconfigKeyName is the key in that Secret. Empty means its only key.
+	// kubeconfigKeyName is the key in that Secret. Empty means "kubeconfig", or else its only key.
 	// +optional
 	KubeconfigKeyName string `json:"kubeconfigKeyName,omitempty"`
 
@@ -87,7 +87,7 @@ type SveltosClusterSpec struct {
 	Paused bool `json:"paused,omitempty"`
 
 	// activeWindow pauses the cluster outside a recurring window. Empty means
-	// always active.
+	// always active. Schedules are in UTC, unless they start with CRON_TZ=.
 	// +optional
 	ActiveWindow *ActiveWindow `json:"activeWindow,omitempty"`
 
@@ -104,8 +104,8 @@ type SveltosClusterSpec struct {
 	// +optional
 	TemplateValues *runtime.RawExtension `json:"templateValues,omitempty"`
 
-	// consecutiveFailureThreshold is the number of failed probes after which the
-	// connection counts as Down. Empty means 3.
+	// consecutiveFailureThreshold is the number of missed heartbeats after which the
+	// connection counts as Down. One is due every 30s by default. Empty means 3.
 	// +optional
 	ConsecutiveFailureThreshold *int32 `json:"consecutiveFailureThreshold,omitempty"`
 
@@ -152,7 +152,8 @@ type TokenRequestRenewalOption struct {
 	// +required
 	RenewTokenRequestInterval metav1.Duration `json:"renewTokenRequestInterval"`
 
-	// tokenDuration is the lifetime asked for. Empty means renewTokenRequestInterval.
+	// tokenDuration is the lifetime asked for. Empty means twice
+	// renewTokenRequestInterval. Less than 10m is never asked for.
 	// +kubebuilder:validation:Type=string
 	// +kubebuilder:validation:MaxLength=32
 	// +kubebuilder:validation:XValidation:rule="duration(self) >= duration('0s')",message="must be a duration such as 90s or 1h30m"
@@ -170,7 +171,7 @@ type TokenRequestRenewalOption struct {
 	SAName string `json:"saName,omitempty"`
 
 	// kubeconfigKeyName is the key of the Secret that the renewed kubeconfig is
-	// written to. Empty leaves the choice to the hub.
+	// written to. Empty means the key that it was read from.
 	// +optional
 	KubeconfigKeyName string `json:"kubeconfigKeyName,omitempty"`
 }
@@ -210,8 +211,8 @@ type SveltosClusterStatus struct {
 	// +optional
 	Ready bool `json:"ready"`
 
-	// conditions holds Ready, whose reason is Connected, NeverConnected, Silent or
-	// Unsupported, and whose lastTransitionTime says since when.
+	// conditions holds the Ready condition of the cluster's ClusterAgent: True while
+	// it is connected, Unknown while it is silent, and False with any other cause.
 	// +listType=map
 	// +listMapKey=type
 	// +optional
@@ -249,7 +250,7 @@ type SveltosClusterStatus struct {
 	// +optional
 	AgentLastReportTime *metav1.Time `json:"agentLastReportTime,omitempty"`
 
-	// connectionFailures counts failed probes in a row. It is not filled in pull mode.
+	// connectionFailures is consecutiveFailureThreshold while the connection is Down, and otherwise 0.
 	// +optional
 	ConnectionFailures int32 `json:"connectionFailures,omitempty"`
 

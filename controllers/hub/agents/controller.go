@@ -32,10 +32,10 @@ import (
 // Reconciler reconciles the whole fleet at once, since pacing is about all of it.
 type Reconciler struct {
 	Cache, APIReader client.Reader
-	Clusters *directory.Directory
-	Office   *delivery.Office
-	Board    *cluster.Board
-	Inputs   *inputs.Live
+	Clusters         *directory.Directory
+	Office           *delivery.Office
+	Board            *cluster.Board
+	Inputs           *inputs.Live
 
 	// reader has read settings, and the pull secrets of resolved.
 	reader   *inputs.Reader

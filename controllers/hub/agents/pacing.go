@@ -31,7 +31,9 @@ type member struct {
 	reported plan.Agent
 }
 
-func (m *member) isOffered() bool { return m.offered != nil && m.offered.Hash == m.wanted.Workload.Hash }
+func (m *member) isOffered() bool {
+	return m.offered != nil && m.offered.Hash == m.wanted.Workload.Hash
+}
 
 func (m *member) isDone() bool {
 	return m.reported.Workload.Unmanaged || m.reported.Workload.Running == m.wanted.Workload.Hash

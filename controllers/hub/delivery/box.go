@@ -1,6 +1,7 @@
 package delivery
 
 import (
+	"cmp"
 	"context"
 	"reflect"
 	"slices"
@@ -44,10 +45,12 @@ type Box struct {
 	// announced belongs to the cluster's reconcile.
 	announced map[client.ObjectKey]Progress
 
-	// writing guards document and pace, and is held while the Plan is read or written.
+	// writing guards the next three, and is held while the Plan is read or written.
 	writing  sync.Mutex
 	document *content.Document[plan.Plan]
 	pace     *rate.Limiter
+	// writer is new after each read, since what was read may be from another past.
+	writer string
 
 	mu        sync.Mutex
 	published *plan.Plan
@@ -57,6 +60,8 @@ type Box struct {
 	unwritten bool
 	writeErr  error
 	renders   map[plan.Profile]*Render
+	// steering is nil until it is first staged.
+	steering *plan.Steering
 
 	report        *plan.Report
 	reportVersion string
@@ -88,7 +93,7 @@ func (b *Box) load(ctx context.Context) error {
 	default:
 		b.published, b.unwritten = &plan.Plan{Epoch: rand.String(12)}, true
 	}
-	b.doubted = false
+	b.doubted, b.writer = false, rand.String(8)
 	return nil
 }
 
@@ -104,18 +109,20 @@ func (b *Box) doubt() {
 	b.doubted = true
 }
 
-// read takes in a Report. One that cannot be read says nothing here, and the cluster's status says why.
-func (b *Box) read(object *capstanv1.Report) {
+// read takes in a Report, and reports whether the agent describes itself anew. One that cannot be read says nothing here, and the cluster's status says why.
+func (b *Box) read(object *capstanv1.Report) (newAgent bool) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	if b.report != nil && b.reportVersion == object.ResourceVersion {
-		return
+		return false
 	}
 	report, err := plan.DecodeReport(object.Spec)
 	if err != nil {
 		report = &plan.Report{}
 	}
+	newAgent = b.report != nil && b.report.Agent != report.Agent
 	b.report, b.reportVersion = report, object.ResourceVersion
+	return newAgent
 }
 
 // Stage offers a render for the next Plan, or takes it back if it is nil.
@@ -129,6 +136,31 @@ func (b *Box) Stage(profile plan.Profile, render *Render) {
 	if changed {
 		b.wake()
 	}
+}
+
+// Steer offers what the next Plan says about the agent itself.
+func (b *Box) Steer(steering plan.Steering) {
+	b.mu.Lock()
+	changed := b.steering == nil || !sameSteering(*b.steering, steering)
+	b.steering = &steering
+	b.mu.Unlock()
+	if changed {
+		b.wake()
+	}
+}
+
+// Steering returns the latest, whether or not it is published yet.
+func (b *Box) Steering() plan.Steering {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return *cmp.Or(b.steering, &b.published.Steering)
+}
+
+// Agent returns what the agent says about itself.
+func (b *Box) Agent() plan.Agent {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return b.report.Agent
 }
 
 // Latest returns the newest complete render of a feature, whether or not it is published yet, or nil.

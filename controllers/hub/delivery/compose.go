@@ -5,7 +5,6 @@ import (
 	"reflect"
 	"slices"
 
-	configv1 "capstan.dev/capstan/api/config/v1beta1"
 	"capstan.dev/capstan/pkg/plan"
 	"capstan.dev/capstan/pkg/selection"
 )
@@ -27,18 +26,38 @@ type share struct {
 	// pending is set while a newer render is on its way.
 	pending bool
 
+	// reserved lists the releases of a profile that is stalled, and so will not be rendered.
+	reserved []plan.ReleaseName
+
 	// withdrawal is set when the profile has ordered one.
 	withdrawal *plan.Withdrawal
 }
 
+// orders is all that a cluster's next Plan is made from.
+type orders struct {
+	frozen   bool
+	labels   map[string]string
+	steering plan.Steering
+	shares   []share
+}
+
 // compose returns the Plan that follows old, or nil if old is still right.
 // A Plan is not written only to say that renders are pending, or that labels have changed.
-func compose(old *plan.Plan, labels map[string]string, shares []share, report *plan.Report) *plan.Plan {
-	if reflect.DeepEqual(old, next(old, shares, report, false)) {
+func compose(old *plan.Plan, orders orders, report *plan.Report) *plan.Plan {
+	if orders.frozen && old.Paused {
+		return nil
+	}
+	if orders.frozen {
+		paused := *old
+		paused.Paused, paused.Sequence = true, old.Sequence+1
+		return &paused
+	}
+	shares, labels := orders.shares, orders.labels
+	if reflect.DeepEqual(old, next(old, shares, report, false)) && sameSteering(old.Steering, orders.steering) {
 		return nil
 	}
 	composed := next(old, shares, report, true)
-	composed.Sequence++
+	composed.Sequence, composed.Steering = old.Sequence+1, orders.steering
 	// The old labels tell who succeeds whom, so they stay until each profile that they lost is withdrawn.
 	if !slices.ContainsFunc(shares, func(s share) bool {
 		return s.moved && s.verdict == selection.Unwanted && composed.Entry(s.profile) != nil
@@ -49,7 +68,7 @@ func compose(old *plan.Plan, labels map[string]string, shares []share, report *p
 }
 
 func next(old *plan.Plan, shares []share, report *plan.Report, markPending bool) *plan.Plan {
-	composed := &plan.Plan{Epoch: old.Epoch, Sequence: old.Sequence, Labels: old.Labels}
+	composed := &plan.Plan{Epoch: old.Epoch, Sequence: old.Sequence, Lineage: old.Lineage, Steering: old.Steering, Labels: old.Labels}
 	byProfile := map[plan.Profile]share{}
 	for _, s := range shares {
 		byProfile[s.profile] = s
@@ -78,9 +97,7 @@ func next(old *plan.Plan, shares []share, report *plan.Report, markPending bool)
 			if published != nil {
 				succeeds = slices.Contains(published.WaitsFor, entry.Profile)
 			}
-			// A Helm feature that fails still reserves its releases by name.
-			unknown := entry.Feature(configv1.FeatureResources) == nil || entry.Feature(configv1.FeatureKustomize) == nil
-			if succeeds && unknown && newcomer.verdict == selection.Wanted {
+			if succeeds && len(entry.Features) < len(plan.FeatureIDs) && newcomer.verdict == selection.Wanted {
 				withdrawal.WaitsFor = append(withdrawal.WaitsFor, entry.Profile)
 			}
 		}
@@ -101,6 +118,9 @@ func (s share) entry(old *plan.Plan, markPending bool) *plan.Entry {
 
 	entry := *cmp.Or(previous, &plan.Entry{Profile: s.profile})
 	entry.Pending = s.pending && (entry.Pending || markPending)
+	if s.reserved != nil || s.verdict != selection.Wanted {
+		entry.Reserved = s.reserved
+	}
 	if s.render != nil {
 		entry.Revision, entry.Reserved, entry.Features = s.render.Revision, s.render.Reserved, nil
 		for _, id := range plan.FeatureIDs {
@@ -129,5 +149,12 @@ func merge(published, rendered *plan.Feature, revision string, sequence int64) *
 }
 
 func sameSources(a, b *plan.Feature) bool {
-	return slices.EqualFunc(a.Parts, b.Parts, func(a, b plan.Part) bool { return a.Source == b.Source })
+	return slices.EqualFunc(a.Parts, b.Parts, func(a, b plan.Part) bool { return a.Source == b.Source && reflect.DeepEqual(a.Chart, b.Chart) })
+}
+
+// sameSteering goes by hashes, since a Deployment is not quite the same after a trip through JSON.
+func sameSteering(a, b plan.Steering) bool {
+	hub := func(s plan.Steering) string { return cmp.Or(s.Hub, &plan.Endpoint{}).Digest() }
+	aAgent, bAgent := cmp.Or(a.Agent, &plan.Workload{}), cmp.Or(b.Agent, &plan.Workload{})
+	return a.ConfirmedAt == b.ConfirmedAt && hub(a) == hub(b) && aAgent.Hash == bAgent.Hash && aAgent.Timeout == bAgent.Timeout
 }

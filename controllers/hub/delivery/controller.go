@@ -17,7 +17,7 @@ import (
 
 	capstanv1 "capstan.dev/capstan/api/capstan/v1alpha1"
 	configv1 "capstan.dev/capstan/api/config/v1beta1"
-	libv1 "capstan.dev/capstan/api/lib/v1beta1"
+	"capstan.dev/capstan/controllers/hub/directory"
 	"capstan.dev/capstan/controllers/hub/inputs"
 	"capstan.dev/capstan/controllers/hub/reconciling"
 	"capstan.dev/capstan/controllers/hub/revisions"
@@ -33,60 +33,57 @@ import (
 type Reconciler struct {
 	Client    client.Client
 	APIReader client.Reader
+	Clusters  *directory.Directory
 	Office    *Office
 	Revisions *revisions.Library
 }
 
 // SetupWithManager adds the controller.
 func (r *Reconciler) SetupWithManager(mgr manager.Manager) error {
-	inMailbox := func(ctx context.Context, part client.Object) []fleet.ClusterID {
-		return reconciling.ClustersOfMailbox(ctx, r.Client, part.GetNamespace())
-	}
+	r.Revisions.OnPublish(func(_ context.Context, profile fleet.ProfileID) {
+		for _, id := range r.Office.mentioning(profile.InPlan()) {
+			r.Office.staged.Wake(id)
+		}
+	})
 	mentioning := reconciling.Enqueue(func(_ context.Context, profile client.Object) []fleet.ClusterID {
 		return r.Office.mentioning(fleet.ProfileIDOf(profile).InPlan())
 	})
 	specChanged := predicate.Or[client.Object](predicate.GenerationChangedPredicate{}, predicate.AnnotationChangedPredicate{})
 	standingChanged := builder.WithPredicates(predicate.Or(specChanged, predicate.Funcs{UpdateFunc: func(e event.UpdateEvent) bool {
 		before, after := e.ObjectOld.(configv1.AnyProfile), e.ObjectNew.(configv1.AnyProfile)
-		return isStalled(before) != isStalled(after) || before.GetStatus().Revision != after.GetStatus().Revision ||
-			before.GetStatus().ObservedGeneration != after.GetStatus().ObservedGeneration
+		return isStalled(before) != isStalled(after)
 	}}))
 	isPlan := predicate.NewPredicateFuncs(func(secret client.Object) bool { return secret.GetName() == mailbox.PlanName })
 	isPlan.DeleteFunc = func(e event.DeleteEvent) bool {
-		for _, id := range inMailbox(context.Background(), e.Object) {
-			if box := r.Office.find(id); box != nil && e.Object.GetName() == mailbox.PlanName {
-				box.doubt()
-				return true
-			}
-		}
-		return false
+		return e.Object.GetName() == mailbox.PlanName && r.Office.doubt(e.Object.GetNamespace())
 	}
 
 	return reconciling.NewController[fleet.ClusterID](mgr, "delivery", 8).
 		WatchesRawSource(&r.Office.staged).
-		Watches(&libv1.SveltosCluster{}, reconciling.Enqueue(func(_ context.Context, cluster client.Object) []fleet.ClusterID {
-			return []fleet.ClusterID{fleet.IDOf(cluster)}
-		})).
+		WatchesRawSource(directory.Source(r.Clusters, directory.Itself)).
 		Watches(&configv1.ClusterSummary{}, reconciling.Enqueue(func(_ context.Context, summary client.Object) []fleet.ClusterID {
 			_, cluster, _ := fleet.PairOf(summary.(*configv1.ClusterSummary))
 			return []fleet.ClusterID{cluster}
 		}), builder.WithPredicates(specChanged)).
 		Watches(&configv1.ClusterProfile{}, mentioning, standingChanged).
 		Watches(&configv1.Profile{}, mentioning, standingChanged).
-		Watches(&capstanv1.Report{}, reconciling.Enqueue(inMailbox)).
-		Watches(inputs.Metadata(render.SecretKind), reconciling.Enqueue(inMailbox), builder.WithPredicates(isPlan)).
+		Watches(&capstanv1.Report{}, reconciling.Enqueue(r.Clusters.InMailbox)).
+		Watches(inputs.Metadata(render.SecretKind), reconciling.Enqueue(r.Clusters.InMailbox), builder.WithPredicates(isPlan)).
 		Complete(reconciling.Quiet(r))
 }
 
 // Reconcile implements reconcile.TypedReconciler.
 func (r *Reconciler) Reconcile(ctx context.Context, id fleet.ClusterID) (reconcile.Result, error) {
-	cluster, err := fleet.GetCluster(ctx, r.Client, id)
+	cluster, err := r.Clusters.Get(ctx, id)
 	if err != nil {
 		return reconcile.Result{}, err
 	}
 	if cluster == nil || cluster.Deleting() {
 		r.Office.close(id)
 		return reconcile.Result{}, nil
+	}
+	if cluster.Agent == nil {
+		return reconcile.Result{}, nil // It has no mailbox yet.
 	}
 	summaries, err := reconciling.SummariesOfCluster(ctx, r.Client, id)
 	if err != nil {
@@ -99,7 +96,7 @@ func (r *Reconciler) Reconcile(ctx context.Context, id fleet.ClusterID) (reconci
 	defer r.announce(box, summaries)
 
 	hasMailbox, err := r.Office.readReport(ctx, box)
-	if err != nil || !hasMailbox || cluster.Frozen {
+	if err != nil || !hasMailbox {
 		return reconcile.Result{}, err
 	}
 	if err := r.noticeForeignWrite(ctx, box); err != nil {
@@ -113,13 +110,15 @@ func (r *Reconciler) Reconcile(ctx context.Context, id fleet.ClusterID) (reconci
 	if err != nil {
 		return reconcile.Result{}, err
 	}
-	composed := compose(old, cluster.Labels, shares, report)
+	shares = withUnclaimed(shares, cluster.Agent, old, report)
+	composed := compose(old, orders{frozen: cluster.Frozen(), labels: cluster.Labels, steering: box.Steering(), shares: shares}, report)
 	if composed == nil && unwritten {
-		composed = old
+		composed = new(*old)
+		composed.Sequence++
 	}
 	if composed == nil {
 		box.setWriteErr(nil)
-		return reconcile.Result{}, nil
+		return reconcile.Result{}, r.acknowledgeUnclaimed(ctx, cluster)
 	}
 	return box.publish(ctx, composed)
 }
@@ -159,6 +158,7 @@ func (b *Box) publish(ctx context.Context, composed *plan.Plan) (reconcile.Resul
 	if !b.pace.Allow() {
 		return reconcile.Result{RequeueAfter: time.Duration((1-b.pace.Tokens())*float64(planInterval)) + time.Millisecond}, nil
 	}
+	composed.WrittenBy(b.writer)
 	if err := b.document.Save(ctx, composed); err != nil {
 		// The write may have happened all the same.
 		b.doubt()

@@ -39,7 +39,7 @@ type Office struct {
 	// AgentsChanged is woken when an agent says something new about itself.
 	AgentsChanged reconciling.Trigger[Fleet]
 
-	staged     reconciling.Trigger[fleet.ClusterID]
+	staged reconciling.Trigger[fleet.ClusterID]
 
 	mu    sync.Mutex
 	boxes map[fleet.ClusterID]*Box
@@ -89,10 +89,17 @@ func (o *Office) readReport(ctx context.Context, box *Box) (bool, error) {
 	return err == nil, nil
 }
 
-func (o *Office) find(id fleet.ClusterID) *Box {
+// doubt has the Plan of a mailbox read again, and reports whether there is such a mailbox.
+func (o *Office) doubt(name string) bool {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	return o.boxes[id]
+	for _, box := range o.boxes {
+		if box.name == name {
+			box.doubt()
+			return true
+		}
+	}
+	return false
 }
 
 func (o *Office) close(id fleet.ClusterID) {

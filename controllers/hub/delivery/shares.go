@@ -30,6 +30,11 @@ func IsAbandoned(profile configv1.AnyProfile, summary *configv1.ClusterSummary) 
 	return byProfile || metav1.HasAnnotation(summary.ObjectMeta, capstanv1.AbandonRemovalAnnotation)
 }
 
+// IsPaused reports whether a summary's share of the Plan is to stay as it is.
+func IsPaused(summary *configv1.ClusterSummary) bool {
+	return metav1.HasAnnotation(summary.ObjectMeta, configv1.ClusterPausedAnnotation)
+}
+
 func isStalled(profile configv1.AnyProfile) bool {
 	stalled := meta.FindStatusCondition(profile.GetStatus().Conditions, configv1.StalledCondition)
 	return stalled != nil && stalled.Status == metav1.ConditionTrue && stalled.ObservedGeneration == profile.GetGeneration()
@@ -60,15 +65,21 @@ func (r *Reconciler) sharesOf(ctx context.Context, cluster *fleet.Cluster, summa
 		s.moved = selection.Judge(profile, &asItWas) != s.verdict
 		deleted := summary != nil && summary.DeletionTimestamp != nil
 		switch {
+		case summary != nil && IsPaused(summary) && old.Withdrawal(s.profile) == nil:
+		case s.verdict == selection.Wanted && isStalled(profile):
+			for _, chart := range profile.GetSpec().HelmCharts {
+				s.reserved = append(s.reserved, plan.ReleaseName{Namespace: chart.ReleaseNamespace, Name: chart.ReleaseName})
+			}
 		case s.verdict == selection.Wanted && (summary == nil || deleted):
-			s.pending = !isStalled(profile)
+			s.pending = true
 		case s.verdict == selection.Wanted:
 			s.render = renders[s.profile]
-			s.pending = !isStalled(profile) && r.isPending(profile, summary, s.render, old.Entry(s.profile))
+			s.pending = r.isPending(profile, summary, s.render)
 		case s.verdict == selection.Unwanted && deleted:
+			spec := profile.GetSpec()
 			s.withdrawal = &plan.Withdrawal{
 				ID: WithdrawalID(summary), Profile: s.profile,
-				Leave: profile.GetSpec().StopMatchingBehavior == configv1.LeavePolicies || IsAbandoned(profile, summary),
+				Leave: spec.StopMatchingBehavior == configv1.LeavePolicies || spec.SyncMode == configv1.SyncModeDryRun || IsAbandoned(profile, summary),
 			}
 			if published := old.Withdrawal(s.profile); published != nil && published.ID == s.withdrawal.ID {
 				s.withdrawal.Leave = s.withdrawal.Leave || published.Leave
@@ -83,16 +94,10 @@ func (r *Reconciler) sharesOf(ctx context.Context, cluster *fleet.Cluster, summa
 	return shares, nil
 }
 
-func (r *Reconciler) isPending(profile configv1.AnyProfile, summary *configv1.ClusterSummary, render *Render, entry *plan.Entry) bool {
+func (r *Reconciler) isPending(profile configv1.AnyProfile, summary *configv1.ClusterSummary, render *Render) bool {
 	current, upToDate := r.Revisions.Current(profile)
-	switch {
-	case !upToDate, current != summary.Spec.Revision && summary.Spec.ClusterProfileSpec.SyncMode != configv1.SyncModeOneTime:
-		return true
-	case render != nil:
-		return render.Pending || render.Revision != summary.Spec.Revision
-	default:
-		return entry == nil || entry.Revision != summary.Spec.Revision
-	}
+	behind := current != summary.Spec.Revision && summary.Spec.ClusterProfileSpec.SyncMode != configv1.SyncModeOneTime
+	return !upToDate || behind || render == nil || render.Pending || render.Revision != summary.Spec.Revision
 }
 
 // teardownCheck tells when profiles are being deleted because the hub is being

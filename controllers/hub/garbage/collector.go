@@ -17,6 +17,7 @@ import (
 	capstanv1 "capstan.dev/capstan/api/capstan/v1alpha1"
 	configv1 "capstan.dev/capstan/api/config/v1beta1"
 	"capstan.dev/capstan/controllers/hub/delivery"
+	"capstan.dev/capstan/controllers/hub/directory"
 	"capstan.dev/capstan/controllers/hub/revisions"
 	"capstan.dev/capstan/pkg/content"
 	"capstan.dev/capstan/pkg/fleet"
@@ -26,6 +27,7 @@ import (
 // Collector marks what is unused, waits a round, and deletes what has stayed so.
 type Collector struct {
 	Cache     client.Reader
+	Clusters  *directory.Directory
 	Office    *delivery.Office
 	Revisions *revisions.Library
 	Depot     *content.Depot
@@ -71,10 +73,7 @@ func (c *Collector) collect(ctx context.Context) error {
 		secret := &secrets.Items[i]
 		name, depot := content.NameOf(secret.Name), c.Depot
 		if secret.Namespace == mailbox.SystemNamespace {
-			// A hub that manages itself keeps its agent's content there too.
-			if depot = c.Revisions.Depot; !revisions.IsContentName(name) {
-				continue
-			}
+			depot = c.Revisions.Depot
 		}
 		if !namespaces.Has(secret.Namespace) || used.Has(types.NamespacedName{Namespace: secret.Namespace, Name: name}) {
 			continue
@@ -89,7 +88,7 @@ func (c *Collector) collect(ctx context.Context) error {
 // inUse returns all content that is named, and the namespaces for which that is known. Any doubt is an error.
 func (c *Collector) inUse(ctx context.Context) (sets.Set[types.NamespacedName], sets.Set[string], error) {
 	used, namespaces := sets.New[types.NamespacedName](), sets.New(mailbox.SystemNamespace, mailbox.ContentNamespace)
-	clusters, err := fleet.ListClusters(ctx, c.Cache)
+	clusters, err := c.Clusters.List(ctx)
 	if err != nil {
 		return nil, nil, err
 	}

@@ -7,13 +7,13 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/dynamic"
+	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
 	"k8s.io/client-go/metadata"
-	"sigs.k8s.io/controller-runtime/pkg/cluster"
 	toolscache "k8s.io/client-go/tools/cache"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
+	"sigs.k8s.io/controller-runtime/pkg/cluster"
 
 	capstanv1 "capstan.dev/capstan/api/capstan/v1alpha1"
 	"capstan.dev/capstan/pkg/content"
@@ -26,9 +26,9 @@ import (
 // Live reads sources from the API server and charts from their repositories.
 // The hub caches only the metadata of ConfigMaps and Secrets, to learn of changes.
 type Live struct {
-	core    corev1client.CoreV1Interface
-	tracker *tracker
-	charts  *chartFetcher
+	core      corev1client.CoreV1Interface
+	tracker   *tracker
+	charts    *chartFetcher
 	providers *providers
 }
 

@@ -39,7 +39,7 @@ const countInterval = 500 * time.Millisecond
 type Reconciler struct {
 	Client    client.Client
 	APIReader client.Reader
-	Clusters *directory.Directory
+	Clusters  *directory.Directory
 	Recorder  events.EventRecorder
 	Revisions *revisions.Library
 	Inputs    *inputs.Live

@@ -76,8 +76,8 @@ func fanOut(profile configv1.AnyProfile, revision string, matching []*fleet.Clus
 func isPinned(profile configv1.AnyProfile, summary *configv1.ClusterSummary) bool {
 	return profile.GetSpec().SyncMode == configv1.SyncModeOneTime && summary.Spec.ClusterProfileSpec.SyncMode == configv1.SyncModeOneTime &&
 		!slices.ContainsFunc(summary.Status.FeatureSummaries, func(f configv1.FeatureSummary) bool {
-return f.Status == configv1.FeatureFailed && f.LastAppliedTime == nil
-})
+			return f.Status == configv1.FeatureFailed && f.LastAppliedTime == nil
+		})
 }
 
 // desired shares memory with its arguments. It passes on none of the profile's

@@ -42,7 +42,7 @@ type current struct {
 	uid        types.UID
 	generation int64
 	id         string
-	stale func() bool
+	stale      func() bool
 }
 
 // NewLibrary returns a Library whose ids are keyed hashes, and so say nothing about the Secrets in a revision.
@@ -53,9 +53,6 @@ func NewLibrary(secrets corev1client.SecretsGetter, key content.Key, clock clock
 
 // ContentName returns the name of the content that holds a revision.
 func ContentName(id string) string { return namePrefix + id }
-
-// IsContentName reports whether content with this name holds a revision.
-func IsContentName(name string) bool { return strings.HasPrefix(name, namePrefix) }
 
 // OnPublish has a function called after each Publish.
 func (l *Library) OnPublish(listener func(context.Context, fleet.ProfileID)) {

@@ -17,8 +17,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	configv1 "capstan.dev/capstan/api/config/v1beta1"
-	"capstan.dev/capstan/controllers/hub/directory"
 	"capstan.dev/capstan/controllers/hub/delivery"
+	"capstan.dev/capstan/controllers/hub/directory"
 	"capstan.dev/capstan/controllers/hub/inputs"
 	"capstan.dev/capstan/controllers/hub/reconciling"
 	"capstan.dev/capstan/controllers/hub/revisions"
@@ -36,7 +36,7 @@ import (
 type Reconciler struct {
 	Client    client.Client
 	APIReader client.Reader
-	Clusters *directory.Directory
+	Clusters  *directory.Directory
 	Recorder  events.EventRecorder
 	Office    *delivery.Office
 	Revisions *revisions.Library

@@ -2,11 +2,11 @@ package summary
 
 import (
 	"cmp"
-	"time"
 	"context"
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"

@@ -7,6 +7,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/go-logr/logr"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
@@ -27,7 +28,7 @@ func (a *Agent) escort(ctx context.Context, e *engine.Engine) {
 	workloadKnown, endpointKnown := make(chan struct{}), make(chan struct{})
 	know := sync.OnceFunc(func() { close(workloadKnown) })
 	defer task.Start(ctx, func(ctx context.Context) {
-		updater.Run(ctx, func(state plan.WorkloadState) {
+		updater.Run(logr.NewContext(ctx, a.options.Log), func(state plan.WorkloadState) {
 			e.Describe(func(agent *plan.Agent) { agent.Workload = state })
 			know()
 		})

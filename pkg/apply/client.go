@@ -21,6 +21,7 @@ import (
 	capstanv1 "capstan.dev/capstan/api/capstan/v1alpha1"
 	"capstan.dev/capstan/pkg/discovery"
 	"capstan.dev/capstan/pkg/inventory"
+	"capstan.dev/capstan/pkg/plan"
 )
 
 // FieldManager is the name under which Capstan writes.
@@ -171,7 +172,16 @@ func (c *Client) Delete(ctx context.Context, h Handle, live *unstructured.Unstru
 
 // Unmark takes Capstan's label off an object that it no longer owns.
 func (c *Client) Unmark(ctx context.Context, h Handle) error {
-	patch := fmt.Appendf(nil, `{"metadata":{"labels":{%q:null}}}`, capstanv1.ManagedLabel)
+	return c.patchIfPresent(ctx, h, fmt.Appendf(nil, `{"metadata":{"labels":{%q:null}}}`, capstanv1.ManagedLabel))
+}
+
+// MarkForRelease replaces an object's marks of ownership with those of a Helm release.
+func (c *Client) MarkForRelease(ctx context.Context, h Handle, release plan.ReleaseName) error {
+	return c.patchIfPresent(ctx, h, fmt.Appendf(nil, `{"metadata":{"labels":{%q:null,%q:"Helm"},"annotations":{%q:%q,%q:%q}}}`,
+		capstanv1.ManagedLabel, ManagedByLabel, ReleaseNameAnnotation, release.Name, ReleaseNamespaceAnnotation, release.Namespace))
+}
+
+func (c *Client) patchIfPresent(ctx context.Context, h Handle, patch []byte) error {
 	_, err := c.Endpoint(h).Patch(ctx, h.ID.Name, types.MergePatchType, patch, metav1.PatchOptions{FieldManager: FieldManager})
 	return client.IgnoreNotFound(err)
 }

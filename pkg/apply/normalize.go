@@ -5,6 +5,8 @@ import (
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"capstan.dev/capstan/pkg/redact"
 )
 
 // Normalize turns a manifest into the fields that Capstan means to set.
@@ -14,7 +16,7 @@ func Normalize(object *unstructured.Unstructured) {
 	DropPlaceholders(object)
 
 	// The server never returns stringData, so a baseline could not cover it.
-	if text, ok := object.Object["stringData"].(map[string]any); ok && IsSecret(object) {
+	if text, ok := object.Object["stringData"].(map[string]any); ok && isSecret(object) {
 		data, _ := object.Object["data"].(map[string]any)
 		if data == nil {
 			data = map[string]any{}
@@ -57,7 +59,14 @@ func dropEmptyCABundle(object map[string]any, path ...string) {
 	}
 }
 
-// IsSecret reports whether an object is a Secret.
-func IsSecret(object *unstructured.Unstructured) bool {
+// SecretValues lists the values of a Secret's data, which no error may show. Any other object has none.
+func SecretValues(object *unstructured.Unstructured) []string {
+	if !isSecret(object) {
+		return nil
+	}
+	return redact.Leaves([]any{object.Object["data"], object.Object["stringData"]})
+}
+
+func isSecret(object *unstructured.Unstructured) bool {
 	return object.GroupVersionKind().GroupKind() == schema.GroupKind{Kind: "Secret"}
 }

@@ -14,7 +14,8 @@ const (
 	// createdAnnotation marks a namespace that was made only because something needed it.
 	createdAnnotation = "capstan.dev/created-on-demand"
 
-	// ReleaseNameAnnotation and ReleaseNamespaceAnnotation are Helm's marks of ownership.
+	// ManagedByLabel, ReleaseNameAnnotation and ReleaseNamespaceAnnotation are Helm's marks of ownership.
+	ManagedByLabel             = "app.kubernetes.io/managed-by"
 	ReleaseNameAnnotation      = "meta.helm.sh/release-name"
 	ReleaseNamespaceAnnotation = "meta.helm.sh/release-namespace"
 

@@ -13,7 +13,7 @@ import (
 
 var _ = Describe("A Store", func() {
 	var store Store
-	BeforeEach(func() { store = NewStore(secrets) })
+	BeforeEach(func() { store = NewStore(secrets, Loose) })
 
 	DescribeTable("gives back what it was given, and stores it only once",
 		func(ctx SpecContext, size, chunks int) {
@@ -59,7 +59,7 @@ var _ = Describe("A Store", func() {
 		Expect(server.Create(ctx, &corev1.ServiceAccount{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: "nobody"}})).To(Succeed())
 		powerless := must(corev1client.NewForConfig(server.ConfigWithToken(must(server.Token(ctx, namespace, "nobody")))))
 
-		_, err := NewStore(powerless.Secrets(namespace)).Get(ctx, ref)
+		_, err := NewStore(powerless.Secrets(namespace), Loose).Get(ctx, ref)
 		Expect(err).To(MatchError(apierrors.IsForbidden, "IsForbidden"))
 		Expect(err.Error()).NotTo(ContainSubstring("unguessable"))
 		Expect(IsLost(err)).To(BeFalse())

@@ -38,6 +38,8 @@ type contentCache struct {
 	fetches map[string]*fetch
 	// copies is what the cluster may hold. It is nil until that has been listed once.
 	copies sets.Set[string]
+	// uncopied holds what the cluster has refused to store so far.
+	uncopied map[string][]byte
 }
 
 type fetch struct {
@@ -46,7 +48,7 @@ type fetch struct {
 }
 
 func newContentCache(mailbox Mailbox, local content.Store) *contentCache {
-	return &contentCache{mailbox: mailbox, local: local, fetches: map[string]*fetch{}}
+	return &contentCache{mailbox: mailbox, local: local, fetches: map[string]*fetch{}, uncopied: map[string][]byte{}}
 }
 
 func copyName(ref content.Ref) string {
@@ -86,22 +88,35 @@ func (c *contentCache) copy(ctx context.Context, name string, data []byte) {
 	c.copying.RLock()
 	defer c.copying.RUnlock()
 	// A cluster that refuses writes must still be able to get the fix.
-	_, _ = c.local.Put(ctx, name, data)
+	_, err := c.local.Put(ctx, name, data)
 
 	c.mu.Lock()
 	defer c.mu.Unlock()
+	if err != nil {
+		c.uncopied[name] = data
+	}
 	if c.copies != nil {
 		c.copies.Insert(name)
 	}
 }
 
-// retain empties the memory, and deletes the copies that are not needed.
+// retain empties the memory, makes the copies that are needed and missing, and deletes the rest.
 func (c *contentCache) retain(ctx context.Context, needed func() []content.Ref) error {
 	c.copying.Lock()
 	defer c.copying.Unlock()
 	names := sets.New[string]()
 	for _, ref := range needed() {
 		names.Insert(copyName(ref))
+	}
+
+	// Holding copying keeps uncopied still.
+	for name, data := range c.uncopied {
+		if names.Has(name) {
+			if _, err := c.local.Put(ctx, name, data); err != nil {
+				return err
+			}
+		}
+		delete(c.uncopied, name)
 	}
 
 	c.mu.Lock()

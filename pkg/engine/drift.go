@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"time"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
@@ -15,7 +16,10 @@ import (
 	"capstan.dev/capstan/pkg/helm"
 	"capstan.dev/capstan/pkg/inventory"
 	"capstan.dev/capstan/pkg/plan"
+	"capstan.dev/capstan/pkg/task"
 )
+
+const releaseCheckDelay = 2 * time.Second
 
 // managerOf returns the field manager for an owner's object, or "" for the usual
 // one. Profiles share a namespace, and under one name each would undo the other's labels.
@@ -72,7 +76,7 @@ func (e *Engine) resumeObjects(ctx context.Context, owner inventory.Owner, deplo
 	}
 	for _, o := range served {
 		if item, listed := e.itemOn(shelf{owner: owner}, o.ID); listed && item.Digest == o.digest() {
-			if err := e.detector.Watch(objectTarget(owner, o, item, deployed.Settings, exclusions)); err != nil {
+			if err := e.watch(shelf{owner: owner}, objectTarget(owner, o, item, deployed.Settings, exclusions)); err != nil {
 				return err
 			}
 		}
@@ -122,9 +126,9 @@ func (e *Engine) watchRelease(ctx context.Context, owner inventory.Owner, releas
 		if !listed {
 			continue
 		}
-		confidential := slices.Concat(release.Confidential, confidentialValues(object.Manifest, false))
+		confidential := slices.Concat(release.Confidential, apply.SecretValues(object.Manifest))
 		apply.Normalize(object.Manifest)
-		err := e.detector.Watch(drift.Target{
+		err := e.watch(shelf{release: &release.id}, drift.Target{
 			Handle: object.Handle, Owner: owner, Selector: helm.Selector, Desired: object.Manifest,
 			Options:      apply.Options{Lenient: true, Excluded: exclusions.For(object.Manifest)},
 			Confidential: confidential, Leave: settings.LeaveDrift, Baseline: item.Baseline, Finished: item.Finished,
@@ -134,6 +138,48 @@ func (e *Engine) watchRelease(ctx context.Context, owner inventory.Owner, releas
 		}
 	}
 	return revision, contents.Err()
+}
+
+// watch starts to keep an object, unless it has changed hands, or Helm is at work on it, since the target was made.
+func (e *Engine) watch(s shelf, target drift.Target) error {
+	defer e.locks.lock(target.ID)()
+	var ours bool
+	e.locked(func() {
+		items, owner := e.itemsOn(s)
+		ours = items[target.ID] != nil && owner == target.Owner && (s.release == nil || e.jobs[*s.release] == nil)
+	})
+	if !ours {
+		return nil
+	}
+	return e.detector.Watch(target)
+}
+
+// checkReleases deploys a Helm feature again if someone has upgraded or uninstalled
+// one of its releases by hand. Repairing the objects alone would leave Helm's record untrue.
+func (e *Engine) checkReleases(ctx context.Context, r *run) {
+	// The helm command changes its record last.
+	if !task.Pause(ctx, releaseCheckDelay) {
+		return
+	}
+	revisions := map[inventory.ID]int{}
+	e.locked(func() {
+		r.checking = false
+		for id, item := range e.inventory.Items(r.owner) {
+			revisions[id] = item.Release.Revision
+		}
+	})
+	for id, deployed := range revisions {
+		if revision, _, err := e.releases.Deployed(ctx, id.ReleaseName()); err != nil || revision == deployed {
+			continue
+		}
+		e.locked(func() {
+			if e.runs[r.owner] == r && r.state == configv1.FeatureProvisioned && ctx.Err() == nil {
+				e.inventory.Record(r.owner).Complete = false
+				e.start(r.owner, r.order)
+			}
+		})
+		return
+	}
 }
 
 func (e *Engine) itemOn(s shelf, id inventory.ID) (item inventory.Item, listed bool) {
@@ -162,6 +208,10 @@ func (o driftObserver) Drifted(owner inventory.Owner, finding configv1.ObjectDri
 		o.log.Info("Drift", "profile", owner.Profile.String(), "feature", owner.Feature,
 			"object", finding.Object, "state", finding.State, "fields", finding.Fields, "manager", finding.Manager)
 		o.edited()
+	}
+	if r := o.runs[owner]; owner.Feature == configv1.FeatureHelm && !isOutstanding(finding) && r != nil && !r.checking {
+		r.checking = true
+		o.tasks.Go(func() { o.checkReleases(o.lifetime, r) })
 	}
 }
 

@@ -27,6 +27,9 @@ func (w *worker) namespaceFate(ctx context.Context, s shelf, id inventory.ID) (_
 	}
 	w.mu.Lock()
 	defer w.mu.Unlock()
+	if listed, _ := w.itemsOn(s); listed[id] == nil {
+		return apply.Keep, true, nil
+	}
 	// Looking into a namespace takes a while, in which a profile can move in.
 	if inUse || w.inventory.Occupies(id.Name) || is[*discovery.UnavailableError](err) {
 		if s.owner == leftovers {
@@ -35,6 +38,9 @@ func (w *worker) namespaceFate(ctx context.Context, s shelf, id inventory.ID) (_
 		if holdings := w.inventory.Holdings(id); len(holdings) == 1 {
 			w.transfer(id, holdings[0], leftovers)
 		}
+		return apply.Keep, true, nil
+	}
+	if len(w.inventory.Holdings(id)) > 1 {
 		return apply.Keep, true, nil
 	}
 	if empty {

@@ -86,15 +86,11 @@ func (e *Engine) loadObjects(ctx context.Context, feature *plan.Feature) ([]*obj
 
 // confidentialValues lists what errors about an object may not show. Its name is never among them.
 func confidentialValues(object *unstructured.Unstructured, fromSecret bool) []string {
-	switch {
-	case fromSecret:
-		public := []string{object.GetAPIVersion(), object.GetKind(), object.GetNamespace(), object.GetName()}
-		return slices.DeleteFunc(redact.Leaves(object.Object), func(value string) bool { return slices.Contains(public, value) })
-	case apply.IsSecret(object):
-		return redact.Leaves([]any{object.Object["data"], object.Object["stringData"]})
-	default:
-		return nil
+	if !fromSecret {
+		return apply.SecretValues(object)
 	}
+	public := []string{object.GetAPIVersion(), object.GetKind(), object.GetNamespace(), object.GetName()}
+	return slices.DeleteFunc(redact.Leaves(object.Object), func(value string) bool { return slices.Contains(public, value) })
 }
 
 // deployObjects applies the Resources or Kustomize feature, and prunes if all of it went well.
@@ -105,7 +101,7 @@ func (e *Engine) deployObjects(ctx context.Context, r *run) error {
 	}
 	wanted := claims{}
 	for _, o := range objects {
-		wanted.addManifest(inventory.IDOf(o.manifest))
+		wanted.addManifest(inventory.IDOf(o.manifest), defaultNamespace)
 	}
 	e.declare(r, wanted)
 	exclusions, err := objectExclusions(r.order.feature.Settings)
@@ -178,7 +174,7 @@ func (d *deployment) applyServed(ctx context.Context, objects []*object) (unserv
 	// While the inventory cannot be written, what it already lists is still applied.
 	storeErr, unlisted := d.record(), false
 	for _, o := range served {
-		if !d.isStored(o.ID) {
+		if !d.isStored(d.run.owner, o.ID) {
 			unlisted = true
 		} else if err := d.apply(ctx, o); is[*discovery.UnavailableError](err) {
 			o.unavailable, unserved = err, append(unserved, o)

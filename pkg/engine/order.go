@@ -22,7 +22,7 @@ type order struct {
 func (o order) key() string {
 	switch {
 	case o.feature != nil:
-		return o.feature.Hash
+		return fmt.Sprint(o.feature.Hash, o.feature.Refs()) // Content can move, and a run must not go on looking in the old place.
 	case o.withdrawal != nil:
 		return fmt.Sprint(o.withdrawal.ID, o.withdrawal.Leave)
 	default:

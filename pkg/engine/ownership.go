@@ -23,7 +23,7 @@ func claimsOn(items inventory.Items) claims {
 }
 
 // addManifest claims an object whose kind may not be served yet, and so may be of either scope.
-func (c claims) addManifest(id inventory.ID) {
+func (c claims) addManifest(id inventory.ID, defaultNamespace string) {
 	id.Namespace = cmp.Or(id.Namespace, defaultNamespace)
 	c[id] = true
 	id.Namespace = ""
@@ -84,13 +84,25 @@ func (e *Engine) rivals(r *run, id inventory.ID) (rivals []inventory.Holding) {
 	return rivals
 }
 
+func (e *Engine) anyRivals(r *run, ids []inventory.ID) bool {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	return slices.ContainsFunc(ids, func(id inventory.ID) bool { return !id.IsRelease() && len(e.rivals(r, id)) > 0 })
+}
+
 // defends reports whether a holder still wants what it holds.
 func (e *Engine) defends(holding inventory.Holding, id inventory.ID) bool {
 	holder := e.runs[holding.Owner]
-	if holding.Release != nil {
-		id = *holding.Release
+	switch {
+	case holder == nil:
+		return false
+	case holder.claims == nil:
+		return true
+	case holding.Release == nil:
+		return holder.claims[id]
 	}
-	return holder != nil && (holder.claims == nil || holder.claims[id])
+	rendered := holder.preview.objects[*holding.Release]
+	return holder.claims[*holding.Release] && (rendered == nil || rendered[id])
 }
 
 // conflict returns why a run may not have one of the items, if there is a reason.
@@ -122,6 +134,10 @@ func (w *worker) acquire(ctx context.Context, r *run, ids []inventory.ID, descri
 	})
 	if err != nil {
 		return err
+	}
+
+	if w.anyRivals(r, ids) {
+		w.previewReleases(ctx)
 	}
 
 	described := map[inventory.ID]*inventory.Item{}
@@ -173,7 +189,7 @@ func (e *Engine) take(r *run, id inventory.ID, described *inventory.Item) {
 		described = &inventory.Item{Adopted: sharers[0].Item.Adopted, Version: sharers[0].Item.Version}
 	}
 	items[id] = described
-	e.added(id)
+	e.added(r.owner, id)
 }
 
 func (e *Engine) transfer(id inventory.ID, from inventory.Holding, to inventory.Owner) {

@@ -54,6 +54,7 @@ func (e *Engine) deployReleases(ctx context.Context, r *run) error {
 	for i, release := range releases {
 		wanted[release.id], ids[i] = true, release.id
 	}
+	e.locked(func() { r.preview.releases = releases })
 	e.declare(r, wanted)
 
 	w := &worker{Engine: e, owner: r.owner}
@@ -84,7 +85,7 @@ func (e *Engine) deployReleases(ctx context.Context, r *run) error {
 	storeErr := e.commit(e.lifetime)
 
 	err = forEachRelease(releases, r.order.feature.Settings.Parallel, func(release release) error {
-		if !e.isStored(release.id) {
+		if !e.isStored(r.owner, release.id) {
 			return fmt.Errorf("%s cannot be installed until it is recorded: %w", release.id, storeErr)
 		}
 		return e.deployRelease(ctx, r, release)
@@ -142,7 +143,10 @@ func (e *Engine) deployRelease(ctx context.Context, r *run, release release) err
 		r.releaseErrors[release.id] = redact.Values(err, release.Confidential)
 		return fmt.Errorf("%s, chart %s %s: %w", release.id, release.part.Chart.Name, release.part.Chart.Version, r.releaseErrors[release.id])
 	}
-	r.deployed.Insert(release.id)
+	if !r.deployed.Has(release.id) {
+		r.deployed.Insert(release.id)
+		e.changed.Notify()
+	}
 	delete(r.releaseErrors, release.id)
 	return nil
 }
@@ -154,10 +158,13 @@ func (h *releaseHost) deploy(ctx context.Context, release release) error {
 	h.editRelease(func(item *inventory.Item) {
 		last := item.Release
 		request.ChartChanged = last.ChartName == chart.Name && last.ChartVersion == chart.Version && last.ChartDigest != chart.Archive.Digest
+		request.Unchecked = item.Digest != release.part.Digest()
 		request.APIs, request.Skipped, objects = h.inventory.APISets[last.APISet], last.Skipped, last.Objects.InOrder()
 	})
 	for _, id := range objects {
+		unlock := h.locks.lock(id)
 		h.detector.Forget(id, "")
+		unlock()
 	}
 
 	result, err := h.releases.Deploy(ctx, request, h)

@@ -152,17 +152,17 @@ func (e *Engine) unwanted(s shelf, keep func(inventory.ID) bool) (ids []inventor
 // removalObstacles lists what must happen before a stage of items is removed.
 func (e *Engine) removalObstacles(s shelf, stage []inventory.ID) []string {
 	_, owner := e.itemsOn(s)
-	obstacles := e.undecided(owner, stage)
 	if s.release != nil {
-		return obstacles
+		return append(e.undecided(owner, []inventory.ID{*s.release}), e.awaitedTakers(s, stage)...)
 	}
+	obstacles := append(e.undecided(owner, stage), e.awaitedTakers(s, stage)...)
 	for _, feature := range plan.FeatureIDs {
 		sibling := e.runs[inventory.Owner{Profile: owner.Profile, Feature: feature}]
 		if feature == owner.Feature || sibling == nil || !sibling.order.removesAll() || sibling.failure.reason == plan.ReasonAPIUnavailable {
 			continue
 		}
 		for id := range e.inventory.Items(sibling.owner) {
-			if phase(id) < phase(stage[0]) {
+			if phase(id) < phase(stage[0]) && !sibling.unreachable.Has(id) {
 				obstacles = append(obstacles, fmt.Sprintf("the %s feature, which is removed first", feature))
 				break
 			}
@@ -183,13 +183,7 @@ func (w *worker) removeObjects(ctx context.Context, s shelf, keep func(inventory
 		stage := ids[:end]
 		ids = ids[end:]
 
-		obstacles := func() []string { return w.removalObstacles(s, stage) }
-		if !await {
-			var blocked bool
-			if w.locked(func() { blocked = len(obstacles()) > 0 }); blocked {
-				return nil
-			}
-		} else if err := w.awaitOthers(ctx, obstacles); err != nil {
+		if free, err := w.clearTheWay(ctx, s, stage, await); !free {
 			return err
 		}
 
@@ -199,6 +193,8 @@ func (w *worker) removeObjects(ctx context.Context, s shelf, keep func(inventory
 			switch {
 			case is[*discovery.UnavailableError](err):
 				unavailable = append(unavailable, fmt.Errorf("removing %s: %w", id, err))
+				w.noteUnreachable(id)
+			case errors.Is(err, errPromised):
 			case err != nil:
 				return fmt.Errorf("removing %s: %w", id, err)
 			case gone:
@@ -215,6 +211,30 @@ func (w *worker) removeObjects(ctx context.Context, s shelf, keep func(inventory
 		}
 	}
 	return joinErrors(unavailable[:min(len(unavailable), plan.MaxListed)])
+}
+
+// clearTheWay reports whether nothing stands in the way of removing a stage, and waits for that if told to.
+func (w *worker) clearTheWay(ctx context.Context, s shelf, stage []inventory.ID, await bool) (free bool, err error) {
+	obstacles := func() []string { return w.removalObstacles(s, stage) }
+	for {
+		// Runs may have got their charts during the wait.
+		w.previewReleases(ctx)
+		if w.locked(func() { free = len(obstacles()) == 0 }); free || !await {
+			return free, nil
+		}
+		if err := w.awaitOthers(ctx, obstacles); err != nil {
+			return false, err
+		}
+	}
+}
+
+func (w *worker) noteUnreachable(id inventory.ID) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if r := w.runs[w.owner]; r != nil && !r.unreachable.Has(id) {
+		r.unreachable.Insert(id)
+		w.changed.Notify()
+	}
 }
 
 func (w *worker) awaitGone(ctx context.Context, s shelf, objects []apply.Handle) error {
@@ -260,8 +280,11 @@ func (e *Engine) giveUp(s shelf, id inventory.ID) (item inventory.Item, ours boo
 		holdings := e.inventory.Holdings(id)
 		if heir := e.heir(id, owner); heir != nil && len(holdings) == 1 {
 			e.transfer(id, holdings[0], heir.owner)
-		} else if ours = len(holdings) == 1; !ours && !id.IsNamespace() {
-			watched = nil // It is watched for its other holder.
+		} else if ours = len(holdings) == 1; !ours {
+			// At once, or two who leave together would each leave it to the other.
+			if e.drop(s, id); !id.IsNamespace() {
+				watched = nil // It is watched for its other holder.
+			}
 		}
 	})
 	for _, id := range watched {
@@ -272,10 +295,18 @@ func (e *Engine) giveUp(s shelf, id inventory.ID) (item inventory.Item, ours boo
 
 // dispose does with one object what its fate is, and reports whether that is the end of it.
 func (w *worker) dispose(ctx context.Context, s shelf, id inventory.ID) (_ apply.Handle, gone bool, _ error) {
+	defer w.locks.lock(id)()
+	var promised bool
+	w.locked(func() {
+		w.handOverUninstalled(s)
+		promised = len(w.takers(s, id)) > 0
+	})
 	if ctx.Err() != nil {
 		return apply.Handle{}, false, context.Cause(ctx)
 	}
-	defer w.locks.lock(id)()
+	if promised && s.release != nil {
+		return apply.Handle{}, false, errPromised
+	}
 	item, ours := w.giveUp(s, id)
 	if !ours {
 		return apply.Handle{}, true, nil

@@ -13,6 +13,7 @@ import (
 	"capstan.dev/capstan/pkg/discovery"
 	"capstan.dev/capstan/pkg/inventory"
 	"capstan.dev/capstan/pkg/plan"
+	"capstan.dev/capstan/pkg/redact"
 	"capstan.dev/capstan/pkg/task"
 )
 
@@ -45,6 +46,12 @@ type run struct {
 	acted bool
 
 	releaseErrors map[inventory.ID]error
+	preview       preview
+	// checking is set while a check of the releases' records is due.
+	checking bool
+
+	// unreachable is what could not be removed because its API is down. Nothing else waits for that.
+	unreachable sets.Set[inventory.ID]
 }
 
 type failure struct{ reason, message string }
@@ -52,7 +59,7 @@ type failure struct{ reason, message string }
 func newRun(owner inventory.Owner, order order) *run {
 	return &run{
 		owner: owner, order: order, done: make(chan struct{}),
-		deployed: sets.New[inventory.ID](), releaseErrors: map[inventory.ID]error{},
+		deployed: sets.New[inventory.ID](), unreachable: sets.New[inventory.ID](), releaseErrors: map[inventory.ID]error{},
 	}
 }
 
@@ -203,7 +210,7 @@ func (e *Engine) conclude(r *run, err error, took time.Duration) string {
 	state, failed := configv1.FeatureProvisioned, failure{}
 	switch {
 	case err != nil:
-		state, failed = configv1.FeatureFailed, failure{reasonFor(err, r.order), plan.Clip(err.Error(), plan.MaxMessage)}
+		state, failed = configv1.FeatureFailed, failure{reasonFor(err, r.order), plan.Clip(redact.LocalPorts(err).Error(), plan.MaxMessage)}
 		if failed != r.failure {
 			log.Error(errors.New(failed.message), "Failed", "reason", failed.reason)
 		}
@@ -216,9 +223,12 @@ func (e *Engine) conclude(r *run, err error, took time.Duration) string {
 	}
 	r.acted = r.acted && err != nil
 
-	if state != r.state || failed != r.failure {
-		r.state, r.failure = state, failed
+	// Not for a new message alone, or a run that is woken by this would wake itself.
+	if state != r.state || failed.reason != r.failure.reason {
 		e.changed.Notify()
+	}
+	if r.state, r.failure = state, failed; err == nil {
+		r.preview.releases, r.preview.objects = nil, nil
 	}
 	e.stirred.Notify()
 	return failed.reason

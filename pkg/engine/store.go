@@ -54,7 +54,12 @@ type editCount struct {
 	attempts int
 
 	// additions holds the edit that listed each item, until that edit is stored.
-	additions map[inventory.ID]int
+	additions map[listing]int
+}
+
+type listing struct {
+	owner inventory.Owner
+	id    inventory.ID
 }
 
 func (e *Engine) edited() {
@@ -62,17 +67,17 @@ func (e *Engine) edited() {
 	e.stirred.Notify()
 }
 
-func (e *Engine) added(id inventory.ID) {
+func (e *Engine) added(owner inventory.Owner, id inventory.ID) {
 	e.edited()
 	if e.edits.additions == nil {
-		e.edits.additions = map[inventory.ID]int{}
+		e.edits.additions = map[listing]int{}
 	}
-	e.edits.additions[id] = e.edits.made
+	e.edits.additions[listing{owner, id}] = e.edits.made
 }
 
 // isStored reports whether an item would be remembered after a crash. Nothing is created before that.
-func (e *Engine) isStored(id inventory.ID) (stored bool) {
-	e.locked(func() { stored = e.edits.additions[id] == 0 })
+func (e *Engine) isStored(owner inventory.Owner, id inventory.ID) (stored bool) {
+	e.locked(func() { stored = e.edits.additions[listing{owner, id}] == 0 })
 	return stored
 }
 
@@ -105,7 +110,7 @@ func (e *Engine) commit(ctx context.Context) error {
 	if s.lastErr = overwrite(ctx, s.inventory, &snapshot); s.lastErr == nil {
 		e.locked(func() {
 			e.edits.stored = edits
-			maps.DeleteFunc(e.edits.additions, func(_ inventory.ID, edit int) bool { return edit <= edits })
+			maps.DeleteFunc(e.edits.additions, func(_ listing, edit int) bool { return edit <= edits })
 		})
 	}
 	return s.lastErr

@@ -2,23 +2,16 @@ package helm
 
 import (
 	"bytes"
-	"errors"
 	"slices"
 
-	"helm.sh/helm/v3/pkg/action"
 	"helm.sh/helm/v3/pkg/chart"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"capstan.dev/capstan/pkg/discovery"
 	"capstan.dev/capstan/pkg/inventory"
 )
 
-var (
-	apiVersionsField = []byte("APIVersions")
-
-	errRendered = errors.New("rendered, and nothing more is needed")
-)
+var apiVersionsField = []byte("APIVersions")
 
 // asksForAPIs reports whether a chart's output may depend on which APIs are served.
 func asksForAPIs(c *chart.Chart, values []byte) bool {
@@ -51,22 +44,10 @@ func (s *session) rendersAlike(request Request) (bool, error) {
 }
 
 func (s *session) renderNames(request Request, apis *discovery.APIs, served []string) (sets.Set[string], error) {
-	wanted, values, err := request.load()
-	if err != nil {
-		return nil, err
-	}
-	s.useAPIs(apis, served)
+	manifests, err := s.render(request, apis, served, true)
 	names := sets.New[string]()
-	upgrade := action.NewUpgrade(s.helm)
-	upgrade.Namespace, upgrade.ResetValues, upgrade.DryRunOption = s.name.Namespace, true, "server"
-	upgrade.PostRenderer = inspector(func(rendered []*unstructured.Unstructured) error {
-		for _, manifest := range rendered {
-			names.Insert(manifest.GetAPIVersion() + " " + inventory.IDOf(manifest).String())
-		}
-		return errRendered
-	})
-	if _, err := upgrade.Run(s.name.Name, wanted, values); !errors.Is(err, errRendered) {
-		return nil, err
+	for _, manifest := range manifests {
+		names.Insert(manifest.GetAPIVersion() + " " + inventory.IDOf(manifest).String())
 	}
-	return names, nil
+	return names, err
 }

@@ -32,15 +32,24 @@ import (
 // Helm's field manager can be set only for the whole process.
 func init() { kube.ManagedFieldsManager = apply.FieldManager }
 
-// revisionLabel, on a stored revision, holds that revision's number if Capstan
-// made it. A mere flag would not do, since Helm copies labels to later revisions.
-const revisionLabel = "capstan.dev/revision"
+// Labels on stored revisions. Helm copies them to later ones, whoever makes those.
+const (
+	// revisionLabel holds the revision's own number if Capstan made it.
+	revisionLabel = "capstan.dev/revision"
+
+	// adoptedLabel remembers that someone else installed the release, after its history has forgotten.
+	adoptedLabel = "capstan.dev/adopted"
+)
 
 // Host is what an action on one release needs from its caller, who keeps the
 // inventory and does all deleting of the release's objects.
 type Host interface {
 	// Excluded returns the JSON pointers of an object's fields that keep their live value.
 	Excluded(object *unstructured.Unstructured) []string
+
+	// Claim is told of a new manifest's objects before Helm checks who owns them. It reports
+	// whether the release has taken over any that were running, in this action or an earlier one.
+	Claim(ctx context.Context, objects []apply.Handle) (inUse bool, err error)
 
 	// Own is told of the release's objects, before they are written.
 	Own(objects []apply.Handle)
@@ -105,6 +114,15 @@ type session struct {
 	records *recordDriver
 	kube    *kubeClient
 	helm    *action.Configuration
+
+	// secretValues are those of every Secret that was read or rendered.
+	secretValues []string
+
+	// attempted holds what failed revisions have written, which Helm does not look at.
+	attempted map[inventory.ID]*unstructured.Unstructured
+
+	// inUse is the host's answer to Claim.
+	inUse bool
 }
 
 func (c *Client) newSession(ctx context.Context, name plan.ReleaseName, host Host) *session {
@@ -135,6 +153,7 @@ func discard(string, ...any) {}
 // could not store one, which Helm only logs.
 type recordDriver struct {
 	driver.Driver
+	adopted   bool
 	created   bool
 	updateErr error
 }
@@ -145,6 +164,9 @@ func (d *recordDriver) Create(key string, revision *release.Release) error {
 		if key != revisionLabel {
 			labels[key] = value
 		}
+	}
+	if d.adopted {
+		labels[adoptedLabel] = "true"
 	}
 	revision.Labels = labels
 	err := d.Driver.Create(key, revision)

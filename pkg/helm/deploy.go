@@ -17,8 +17,10 @@ import (
 
 	"capstan.dev/capstan/pkg/apply"
 	"capstan.dev/capstan/pkg/discovery"
+	"capstan.dev/capstan/pkg/health"
 	"capstan.dev/capstan/pkg/inventory"
 	"capstan.dev/capstan/pkg/plan"
+	"capstan.dev/capstan/pkg/redact"
 )
 
 // Request is a release as it should be, with what is remembered of its last deployment.
@@ -28,6 +30,9 @@ type Request struct {
 
 	// ChartChanged says that the archive is not the one last deployed, whatever its version.
 	ChartChanged bool
+
+	// Unchecked says that the release, if it is there already, has not been seen to meet these options' wait.
+	Unchecked bool
 
 	// APIs and Skipped are those of the last Result.
 	APIs    []string
@@ -48,10 +53,10 @@ type Result struct {
 	Skipped []string
 }
 
-// Predates reports whether a release is installed and none of its revisions is Capstan's.
+// Predates reports whether someone else installed a release.
 func (c *Client) Predates(ctx context.Context, name plan.ReleaseName) (bool, error) {
 	revisions, err := c.newSession(ctx, name, nil).history()
-	return revisions.running() != nil && !slices.ContainsFunc(revisions, isOurs), err
+	return revisions.predates(), err
 }
 
 // Deploy installs or upgrades a release, or does nothing if it is as requested.
@@ -61,6 +66,11 @@ func (c *Client) Predates(ctx context.Context, name plan.ReleaseName) (bool, err
 // its objects could not be written or pruned.
 func (c *Client) Deploy(ctx context.Context, request Request, host Host) (*Result, error) {
 	s := c.newSession(ctx, request.ReleaseName, host)
+	result, err := s.deploy(ctx, request)
+	return result, redact.Values(err, s.secretValues)
+}
+
+func (s *session) deploy(ctx context.Context, request Request) (*Result, error) {
 	wanted, values, err := request.load()
 	if err != nil {
 		return nil, err
@@ -72,13 +82,15 @@ func (c *Client) Deploy(ctx context.Context, request Request, host Host) (*Resul
 		return nil, err
 	}
 	state, revision := revisions.state(time.Now()), revisions.last()
-	current := state == deployed && !request.ChartChanged && madeFrom(revision, wanted, values)
+	current := state == deployed && !request.ChartChanged && madeFrom(revision, wanted, values) && isRecordedWith(revision, request.Options)
 	if current && request.APIs != nil {
 		if current, err = s.rendersAlike(request); err != nil {
 			return nil, err
 		}
 	}
 	switch {
+	case current && request.Unchecked && (request.Options.Wait || request.Options.Atomic):
+		err = s.awaitReady(ctx, revision, request.Options)
 	case current:
 	case state == absent:
 		revision, err = s.install(ctx, request, wanted, values, len(revisions) > 0)
@@ -127,6 +139,7 @@ func (s *session) settle(ctx context.Context, timeout time.Duration) (history, e
 		return nil, err
 	}
 	last := revisions.last()
+	s.records.adopted = revisions.predates()
 	switch revisions.state(time.Now().Add(-timeout)) {
 	case busy:
 		return nil, fmt.Errorf("revision %d is %s by someone else; it is taken over if that lasts %s", last.Version, last.Info.Status, timeout)
@@ -144,6 +157,13 @@ func (s *session) settle(ctx context.Context, timeout time.Duration) (history, e
 			return nil, err
 		}
 		s.host.Own(contents.handles())
+		if revision.Info.Status == release.StatusFailed {
+			s.attempted = map[inventory.ID]*unstructured.Unstructured{}
+			for _, object := range contents.Objects {
+				apply.DropPlaceholders(object.Manifest)
+				s.attempted[object.ID] = object.Manifest
+			}
+		}
 	}
 	return revisions, nil
 }
@@ -156,8 +176,30 @@ func (s *session) useCurrentAPIs(request Request) error {
 	return err
 }
 
-func (s *session) checkKinds() inspector {
-	return func(rendered []*unstructured.Unstructured) error { return s.requireServed(rendered, false) }
+// admit lets a new manifest through if the cluster serves its kinds, and nobody else wants its objects.
+func (s *session) admit(ctx context.Context) inspector {
+	return func(rendered []*unstructured.Unstructured) error {
+		if err := s.requireServed(rendered, false); err != nil {
+			return err
+		}
+		contents, err := s.locate(ctx, rendered)
+		if err == nil {
+			s.inUse, err = s.host.Claim(ctx, contents.handles())
+		}
+		return err
+	}
+}
+
+func (s *session) awaitReady(ctx context.Context, revision *release.Release, options plan.ReleaseOptions) error {
+	contents, err := s.contentsOf(ctx, revision)
+	if err != nil {
+		return err
+	}
+	awaited := slices.DeleteFunc(contents.handles(), func(h apply.Handle) bool {
+		// A Job that ran long ago may be gone.
+		return !health.IsAwaited(h.ID.GroupKind(), false)
+	})
+	return s.kube.await(awaited, health.Ready, options.Timeout)
 }
 
 func (s *session) install(ctx context.Context, request Request, wanted *chart.Chart, values map[string]any, hasHistory bool) (*release.Release, error) {
@@ -179,7 +221,7 @@ func (s *session) install(ctx context.Context, request Request, wanted *chart.Ch
 	s.helm.Releases.MaxHistory = options.MaxHistory
 	install := action.NewInstall(s.helm)
 	install.ReleaseName, install.Namespace = s.name.Name, s.name.Namespace
-	install.Replace, install.SkipCRDs, install.PostRenderer = hasHistory, true, s.checkKinds()
+	install.Replace, install.SkipCRDs, install.PostRenderer = hasHistory, true, s.admit(ctx)
 	install.Wait, install.WaitForJobs, install.Timeout = options.Wait || options.Atomic, options.WaitForJobs, options.Timeout
 	install.DisableHooks, install.Labels, install.Description = options.NoInstallHooks, options.Labels, options.Description
 
@@ -188,7 +230,8 @@ func (s *session) install(ctx context.Context, request Request, wanted *chart.Ch
 	if err == nil {
 		return revision, s.records.updateErr
 	}
-	if s.mustUndo(ctx, options) {
+	// What was running before this release is never uninstalled to undo it.
+	if s.mustUndo(ctx, options) && !s.inUse && !s.records.adopted {
 		return nil, undone(err, "uninstalled", s.uninstall(options.Timeout, options.NoUninstallHooks))
 	}
 	return nil, err
@@ -201,7 +244,7 @@ func (s *session) upgrade(ctx context.Context, request Request, wanted *chart.Ch
 	options := request.Options
 	upgrade := action.NewUpgrade(s.helm)
 	upgrade.Namespace, upgrade.MaxHistory = s.name.Namespace, options.MaxHistory
-	upgrade.ResetValues, upgrade.PostRenderer = true, s.checkKinds()
+	upgrade.ResetValues, upgrade.PostRenderer = true, s.admit(ctx)
 	upgrade.Wait, upgrade.WaitForJobs, upgrade.Timeout = options.Wait || options.Atomic, options.WaitForJobs, options.Timeout
 	upgrade.DisableHooks, upgrade.Labels, upgrade.Description = options.NoUpgradeHooks, options.Labels, options.Description
 

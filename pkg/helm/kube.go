@@ -1,6 +1,7 @@
 package helm
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -105,6 +106,10 @@ func (k *kubeClient) Update(original, target kube.ResourceList, force bool) (*ku
 	for _, info := range target {
 		handle := handleOf(info)
 		contents.Objects = append(contents.Objects, Object{Handle: handle})
+		if attempted := k.attempted[handle.ID]; attempted != nil {
+			earlier := cmp.Or(previous[handle.ID], attempted)
+			previous[handle.ID] = (&unstructured.Unstructured{Object: union(earlier.Object, attempted.Object)}).DeepCopy()
+		}
 		if err := k.keepExcluded(handle, objectOf(info), previous[handle.ID]); err != nil {
 			return &kube.Result{}, fmt.Errorf("%s: %w", handle.ID, err)
 		}

@@ -21,12 +21,8 @@ import (
 	"capstan.dev/capstan/pkg/plan"
 )
 
-const (
-	managedByLabel = "app.kubernetes.io/managed-by"
-
-	// Selector selects the objects of all releases.
-	Selector = managedByLabel + "=Helm"
-)
+// Selector selects the objects of all releases.
+const Selector = apply.ManagedByLabel + "=Helm"
 
 // Object is one of a release's objects.
 type Object struct {
@@ -62,7 +58,7 @@ func (s *session) contentsOf(ctx context.Context, revision *release.Release) (Co
 	}
 	for _, manifest := range manifests {
 		// These fail only where metadata is no map, and such an object has no name to be written under.
-		_ = setString(manifest, "Helm", "labels", managedByLabel)
+		_ = setString(manifest, "Helm", "labels", apply.ManagedByLabel)
 		_ = setString(manifest, s.name.Name, "annotations", apply.ReleaseNameAnnotation)
 		_ = setString(manifest, s.name.Namespace, "annotations", apply.ReleaseNamespaceAnnotation)
 	}
@@ -83,6 +79,7 @@ func setString(object *unstructured.Unstructured, value, field, key string) erro
 func (s *session) locate(ctx context.Context, manifests []*unstructured.Unstructured) (Contents, error) {
 	var contents Contents
 	for _, manifest := range manifests {
+		s.secretValues = append(s.secretValues, apply.SecretValues(manifest)...)
 		resource, err := s.view.Locate(ctx, manifest.GroupVersionKind())
 		switch {
 		case errors.Is(err, discovery.ErrKindGone):

@@ -13,6 +13,7 @@ import (
 	"helm.sh/helm/v3/pkg/storage/driver"
 
 	"capstan.dev/capstan/pkg/content"
+	"capstan.dev/capstan/pkg/plan"
 )
 
 // state names where a release stands. Each leads to one action.
@@ -63,6 +64,19 @@ func (h history) running() *release.Release {
 	return nil
 }
 
+// predates reports whether someone else installed the release, whether or not that went well.
+func (h history) predates() bool {
+	var first *release.Release
+	for _, revision := range h {
+		if revision.Info.Status == release.StatusUninstalled {
+			first = nil
+		} else if first == nil {
+			first = revision
+		}
+	}
+	return first != nil && (first.Labels[revisionLabel] == "" || first.Labels[adoptedLabel] != "")
+}
+
 // state takes someone else's unfinished action for dead if it began before abandonedBefore.
 func (h history) state(abandonedBefore time.Time) state {
 	last := h.last()
@@ -85,7 +99,8 @@ func (h history) state(abandonedBefore time.Time) state {
 // close records the end of a revision whose action was cut short.
 func (s *session) close(revision *release.Release) error {
 	if revision.Info.Status == release.StatusUninstalling {
-		revision.SetStatus(release.StatusUninstalled, "Uninstall was interrupted")
+		// Its objects may all be running still, so it is upgraded, not installed over.
+		revision.SetStatus(release.StatusSuperseded, "Uninstall was interrupted")
 	} else {
 		revision.SetStatus(release.StatusFailed, fmt.Sprintf("Interrupted while %s", revision.Info.Status))
 	}
@@ -102,6 +117,16 @@ func madeFrom(revision *release.Release, wanted *chart.Chart, values map[string]
 	return sameValues && revision.Chart != nil && revision.Chart.Metadata != nil &&
 		revision.Chart.Name() == wanted.Name() && revision.Chart.Metadata.Version == wanted.Metadata.Version &&
 		sameFiles(revision.Chart.Templates, wanted.Templates)
+}
+
+// isRecordedWith reports whether a revision has the labels and description that are asked for.
+func isRecordedWith(revision *release.Release, options plan.ReleaseOptions) bool {
+	for key, value := range options.Labels {
+		if revision.Labels[key] != value {
+			return false
+		}
+	}
+	return options.Description == "" || options.Description == revision.Info.Description
 }
 
 func sameFiles(a, b []*chart.File) bool {

@@ -56,6 +56,9 @@ type Item struct {
 	// Adopted items existed before Capstan, and are left behind when given up.
 	Adopted bool `json:"adopted,omitempty"`
 
+	// Inherited is set for an object that a release took over while it was running.
+	Inherited bool `json:"inherited,omitempty"`
+
 	// Digest is that of what was last deployed in full, if anything.
 	Digest string `json:"digest,omitempty"`
 
@@ -176,10 +179,17 @@ func (items Items) occupy(namespace string) bool {
 
 // Transfer gives an item to another owner, who has yet to deploy it.
 func (inv *Inventory) Transfer(id ID, from Holding, to Owner) {
-	delete(from.in, id)
-	from.Item.Digest = ""
-	if items := inv.Record(to).Items; items[id] == nil {
-		items[id] = from.Item
+	record := inv.Record(to)
+	record.Complete = false
+	from.MoveTo(record.Items, id)
+}
+
+// MoveTo lists the item elsewhere, as not deployed there yet.
+func (h Holding) MoveTo(items Items, id ID) {
+	delete(h.in, id)
+	h.Item.Digest = ""
+	if items[id] == nil {
+		items[id] = h.Item
 	}
 }
 

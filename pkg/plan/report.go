@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"bytes"
 	"encoding/json"
 	"fmt"
 	"slices"
@@ -26,6 +27,9 @@ const (
 	maxUnclaimed     = 100
 	maxPackedReport  = 760 << 10
 	maxDecodedReport = 8 << 20
+
+	// maxCommas bounds the elements of a Report, each of which decodes to far more than its two bytes of JSON.
+	maxCommas = 100_000
 )
 
 // Report is an agent's whole account of its cluster.
@@ -105,7 +109,7 @@ func (r *Report) Encode() (capstanv1.ReportSpec, error) {
 			return capstanv1.ReportSpec{}, err
 		}
 		packed := content.Compress(data)
-		if len(packed) <= maxPackedReport && len(data) <= maxDecodedReport {
+		if len(packed) <= maxPackedReport && len(data) <= maxDecodedReport && bytes.Count(data, []byte(",")) <= maxCommas {
 			return capstanv1.ReportSpec{Format: Format, Data: packed}, nil
 		}
 		if limit < 64 {
@@ -125,6 +129,9 @@ func DecodeReport(spec capstanv1.ReportSpec) (*Report, error) {
 		return report, nil
 	}
 	data, err := content.Decompress(spec.Data, maxDecodedReport)
+	if err == nil && bytes.Count(data, []byte(",")) > maxCommas {
+		err = fmt.Errorf("it has more than %d elements", maxCommas)
+	}
 	if err == nil {
 		err = json.Unmarshal(data, report)
 	}

@@ -127,12 +127,14 @@ func contentOf[T any](h *memoryHub, part plan.Part) (decoded T) {
 
 // failFor matches a lasting error.
 func failFor(reason, cause string) gomegatypes.GomegaMatcher {
-	return And(MatchError(ContainSubstring(cause)), MatchError(IsLasting, "IsLasting"), WithTransform(reasonOfError, Equal(reason)))
+	return And(MatchError(ContainSubstring(cause)), WithTransform(reasonOfError, Equal(reason)))
 }
 
 func reasonOfError(err error) string {
-	failure, _ := errors.AsType[*Error](err)
-	return failure.Reason
+	if failure, lasting := errors.AsType[*Error](err); lasting {
+		return failure.Reason
+	}
+	return ""
 }
 
 func manifestNamed(name string) string {

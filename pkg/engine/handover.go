@@ -1,0 +1,180 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+
+	configv1 "capstan.dev/capstan/api/config/v1beta1"
+	"capstan.dev/capstan/pkg/apply"
+	"capstan.dev/capstan/pkg/helm"
+	"capstan.dev/capstan/pkg/inventory"
+)
+
+// preview is what a Helm run's charts will render. Only a chart can say which
+// objects it wants, so it is rendered early when an object is about to change hands or be removed.
+type preview struct {
+	rendering sync.Mutex
+
+	// The rest is guarded by Engine.mu.
+	releases []release
+
+	// objects is nil until the charts are rendered, and then holds nil for one that could not be.
+	objects map[inventory.ID]claims
+}
+
+// previewReleases renders the charts of the Helm runs that are not done.
+func (e *Engine) previewReleases(ctx context.Context) {
+	var unfinished []*run
+	e.locked(func() {
+		for _, r := range e.runs {
+			if r.preview.releases != nil && r.preview.objects == nil {
+				unfinished = append(unfinished, r)
+			}
+		}
+	})
+	for _, r := range unfinished {
+		e.renderPreview(ctx, &r.preview)
+	}
+}
+
+func (e *Engine) renderPreview(ctx context.Context, p *preview) {
+	p.rendering.Lock()
+	defer p.rendering.Unlock()
+	var releases []release
+	if e.locked(func() {
+		if p.objects == nil {
+			releases = p.releases
+		}
+	}); releases == nil {
+		return
+	}
+	objects := map[inventory.ID]claims{}
+	for _, release := range releases {
+		// The release's own attempt reports the error.
+		ids, err := e.releases.Preview(ctx, helm.Request{Release: *release.Release, Archive: release.archive})
+		if objects[release.id] = nil; err == nil {
+			objects[release.id] = claims{}
+		}
+		for _, id := range ids {
+			objects[release.id].addManifest(id, release.Namespace)
+		}
+	}
+	e.locked(func() {
+		// The run may have ended meanwhile.
+		if ctx.Err() == nil && p.releases != nil {
+			p.objects = objects
+		}
+	})
+}
+
+// takers lists the releases, not deployed yet, that will take an object over, with their runs.
+// A chart of the giver's own profile that cannot be rendered may be one: an edit often moves objects into a chart.
+func (e *Engine) takers(s shelf, id inventory.ID) map[inventory.ID]*run {
+	_, giver := e.itemsOn(s)
+	takers := map[inventory.ID]*run{}
+	for _, r := range e.runs {
+		for release, objects := range r.preview.objects {
+			listed, _ := e.itemsOn(shelf{release: &release})
+			if r.deployed.Has(release) || listed[id] != nil {
+				continue
+			}
+			if objects[id] || objects == nil && s.release == nil && r.owner.Profile == giver.Profile {
+				takers[release] = r
+			}
+		}
+	}
+	return takers
+}
+
+// Claim takes over, for a release, the objects that other features and releases give up.
+func (h *releaseHost) Claim(ctx context.Context, objects []apply.Handle) (inUse bool, err error) {
+	var contested []apply.Handle
+	h.locked(func() {
+		listed, owner := h.itemsOn(shelf{release: &h.id})
+		if r := h.runs[owner]; r != nil && r.state == configv1.FeatureProvisioned {
+			r.state = configv1.FeatureProvisioning // The served APIs have changed, or someone has removed the release.
+			h.stirred.Notify()
+		}
+		for _, object := range objects {
+			if item := listed[object.ID]; item != nil {
+				inUse = inUse || item.Inherited
+			} else if len(h.inventory.Holdings(object.ID)) > 0 {
+				contested = append(contested, object)
+			}
+		}
+	})
+	if len(contested) == 0 {
+		return inUse, nil
+	}
+
+	h.previewReleases(ctx)
+	h.locked(func() {
+		for _, object := range contested {
+			if i := slices.IndexFunc(h.inventory.Holdings(object.ID), func(holding inventory.Holding) bool { return h.defends(holding, object.ID) }); i >= 0 && err == nil {
+				err = &conflictError{id: object.ID, winner: h.inventory.Holdings(object.ID)[i]}
+			}
+		}
+	})
+	for _, object := range contested {
+		if err == nil {
+			err = h.inherit(ctx, object)
+		}
+	}
+	return true, err
+}
+
+// inherit gives an object Helm's marks of this release, without which Helm refuses it, and lists it here.
+func (h *releaseHost) inherit(ctx context.Context, object apply.Handle) error {
+	defer h.locks.lock(object.ID)()
+	var holdings []inventory.Holding
+	h.locked(func() { holdings = h.inventory.Holdings(object.ID) })
+	for _, holding := range holdings {
+		h.detector.Forget(object.ID, managerOf(holding.Owner, object.ID))
+	}
+	if err := h.objects.MarkForRelease(ctx, object, h.id.ReleaseName()); err != nil {
+		return fmt.Errorf("taking over %s: %w", object.ID, err)
+	}
+
+	h.editRelease(func(release *inventory.Item) {
+		for _, holding := range h.inventory.Holdings(object.ID) {
+			holding.MoveTo(release.Release.Objects, object.ID)
+			holding.Item.Inherited = true
+			h.clearFinding(holding.Owner, object.ID)
+			h.inventory.Record(holding.Owner).Complete = false
+		}
+		h.changed.Notify()
+	})
+	return nil
+}
+
+// errPromised leaves an object listed where it is, for a later release of the same feature to take.
+var errPromised = errors.New("another release will take it over")
+
+// awaitedTakers lists the releases of other features that objects are left in place for.
+func (e *Engine) awaitedTakers(s shelf, ids []inventory.ID) (obstacles []string) {
+	_, giver := e.itemsOn(s)
+	for _, id := range ids {
+		for release, r := range e.takers(s, id) {
+			if r.owner != giver {
+				obstacles = append(obstacles, fmt.Sprintf("%s of %s, which may take over what is being removed", release, r.owner.Profile))
+			}
+		}
+	}
+	return obstacles
+}
+
+// handOverUninstalled interrupts an uninstall if a profile that wants the release has arrived since it began.
+func (e *Engine) handOverUninstalled(s shelf) {
+	if s.release == nil {
+		return
+	}
+	id := *s.release
+	if j, holdings := e.jobs[id], e.inventory.Holdings(id); j != nil && j.digest == uninstallDigest && len(holdings) == 1 {
+		if heir := e.heir(id, holdings[0].Owner); heir != nil {
+			e.transfer(id, holdings[0], heir.owner)
+		}
+	}
+}

@@ -35,6 +35,7 @@ func supported() []string {
 		"helmCharts[0].options.disableOpenAPIValidation",   // Validation is always left to the API server.
 		"helmCharts[0].options.upgradeOptions.resetValues", // Values are always reset.
 		"helmCharts[0].options.upgradeOptions.recreate",    // Sveltos ignores it too.
+		"policyRefs[0].path",                               // It is for Flux sources, whose kinds are reported.
 	)
 }
 

@@ -60,6 +60,22 @@ var _ = Describe("A broken API group is not our problem", Serial, func() {
 		Entry("a listed group that answers 404", listGroupThatIsNotFound),
 	)
 
+	It("withdraws all else of a profile while one of its objects cannot be reached", func() {
+		api := gadgets(alpha)
+		p := provisioned("web",
+			deliver(configv1.FeatureResources, "web", gadget("one"), settings("resources", "one")),
+			deliver(configv1.FeatureHelm, "web", settings("helm", "one")))
+		Expect(api.TakeDown(ctx)).To(Succeed())
+
+		p.startDeleting()
+		Eventually(p.feature(alpha, configv1.FeatureResources)).Should(failWith("alpha.$ID.example.com"))
+		Eventually(alpha.configMaps).Should(BeEmpty())
+
+		Expect(api.BringUp(ctx)).To(Succeed())
+		p.awaitGone()
+		Expect(storedGadget("one").exists()).To(BeFalse())
+	})
+
 	It("fails an object of the broken group alone, naming the group, and recovers with it", func() {
 		api := gadgets(alpha)
 		Expect(api.TakeDown(ctx)).To(Succeed())

@@ -21,7 +21,7 @@ import (
 	"capstan.dev/capstan/pkg/content"
 )
 
-// RenewedFromAnnotation, on a Secret, holds the digest of the kubeconfig whose
+// RenewedFromAnnotation holds, on a Secret, the digest of the kubeconfig whose
 // token the hub last renewed, so that a replacement by hand takes precedence.
 const RenewedFromAnnotation = "capstan.dev/renewed-from"
 

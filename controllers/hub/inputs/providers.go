@@ -42,7 +42,7 @@ type providers struct {
 // Provider implements render.Inputs.
 func (r *Reader) Provider(ctx context.Context, namespace string, provider fleet.Provider) (*unstructured.Unstructured, error) {
 	p := r.live.providers
-	r.Note(render.SourceKey{Kind: provider.GroupKind.String(), Namespace: namespace, Name: provider.Name})
+	r.Note(render.SourceKey{Kind: provider.String(), Namespace: namespace, Name: provider.Name})
 	resource, err := p.resourceOf(ctx, provider.GroupKind)
 	if meta.IsNoMatchError(err) {
 		return nil, &render.Error{Reason: plan.ReasonSourceMissing, Retry: true, Cause: fmt.Errorf("the hub does not serve kind %s", provider.GroupKind)}

@@ -44,6 +44,17 @@ func TestImportsRunOneWay(t *testing.T) {
 	}
 }
 
+func TestHelmHasOneDoor(t *testing.T) {
+	var importers []string
+	for name, imported := range listImports(t) {
+		ours := slices.ContainsFunc([]string{"cmd", "controllers", "pkg"}, func(dir string) bool { return within(name, dir) })
+		if ours && slices.ContainsFunc(imported, func(path string) bool { return within(path, "helm.sh") }) {
+			importers = append(importers, name)
+		}
+	}
+	NewWithT(t).Expect(importers).To(ConsistOf("pkg/helm"))
+}
+
 func TestIndirectImportsAreFound(t *testing.T) {
 	g := NewWithT(t)
 	imports := graph{"cmd/a": {"pkg/b", "pkg/c"}, "pkg/b": {"pkg/renderer"}, "pkg/c": {"pkg/render/d"}}

@@ -20,9 +20,11 @@ import (
 // cluster is the hub or a spoke.
 type cluster struct {
 	*sandbox.Cluster
-	// registeredIn is the hub namespace of a spoke's SveltosCluster.
+	// registeredIn is the hub namespace of a spoke's SveltosCluster or Cluster.
 	registeredIn string
-	// program is the hub or the agent. Only Serial specs have it.
+	// byClusterAPI is set for a spoke that has a Cluster, and agentless for one that the hub serves.
+	byClusterAPI, agentless bool
+	// program is the hub or the agent. Of the shared fleet, only Serial specs have it.
 	program *sandbox.Process
 }
 
@@ -51,6 +53,9 @@ func (c *cluster) unlabel() {
 }
 
 func (c *cluster) registration() object {
+	if c.byClusterAPI {
+		return hub.object(sandbox.ClusterAPIVersion, "Cluster", c.registeredIn, c.Name)
+	}
 	return hub.object(libv1.GroupVersion.String(), "SveltosCluster", c.registeredIn, c.Name)
 }
 
@@ -72,7 +77,9 @@ func (c *cluster) kill() {
 
 func (c *cluster) start() {
 	GinkgoHelper()
-	Expect(c.program.Start()).To(Succeed())
+	if !c.agentless {
+		Expect(c.program.Start()).To(Succeed())
+	}
 }
 
 // hold keeps the workloads in the spec's namespace from becoming ready.
@@ -165,8 +172,11 @@ func (c *cluster) helmTable(arguments string) []helmRow {
 	return rows
 }
 
-// log is the output of the hub or agent.
+// log is the output of the hub, or of whatever serves the spoke.
 func (c *cluster) log() sandbox.Log {
+	if c.agentless {
+		return hub.log()
+	}
 	if c.registeredIn == "" {
 		return c.Log(sandbox.HubProgram)
 	}

@@ -108,3 +108,15 @@ func (o object) delete() {
 	err := o.cluster.Delete(ctx, o.reference(), client.PropagationPolicy("Background"))
 	Expect(client.IgnoreNotFound(err)).To(Succeed())
 }
+
+// isGone is false for an object that is still being deleted.
+func (o object) isGone() bool {
+	return len(o.read().Object) == 0
+}
+
+// erase takes an object away unseen by its controller, which must not be running.
+func (o object) erase() {
+	GinkgoHelper()
+	o.patch(`metadata: {finalizers: null}`)
+	o.delete()
+}

@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 
@@ -59,6 +60,13 @@ func track(kind, namespace, name string) profile {
 // selecting is the fragment that selects the clusters given this label.
 func selecting(label string) string {
 	return "clusterSelector: {matchLabels: {$ID: " + label + "}}"
+}
+
+// byName is the fragment that selects the cluster whatever its labels.
+func (c *cluster) byName() string {
+	target := c.registration()
+	return fmt.Sprintf("clusterRefs: [{apiVersion: %s, kind: %s, namespace: %s, name: %s}]",
+		target.apiVersion, target.kind, target.namespace, target.name)
 }
 
 // edit replaces the whole spec.
@@ -252,7 +260,7 @@ func (c *cluster) catchUp() {
 	GinkgoHelper()
 	marker := clusterProfile("marker",
 		selecting("nobody"),
-		"clusterRefs: [{apiVersion: lib.projectsveltos.io/v1beta1, kind: SveltosCluster, namespace: "+c.registeredIn+", name: "+c.Name+"}]",
+		c.byName(),
 		deliver(configv1.FeatureResources, "marker", amended(settings("$ID", "marker"), "namespace: default")),
 	)
 	marker.awaitReady()

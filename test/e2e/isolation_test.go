@@ -9,7 +9,6 @@ import (
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
-	authenticationv1 "k8s.io/api/authentication/v1"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -29,25 +28,12 @@ var _ = Describe("An agent's credential", func() {
 	var joiner client.Client
 	beForbidden := MatchError(apierrors.IsForbidden, "forbidden")
 
-	as := func(token string) client.Client {
-		return succeeding(client.New(hub.ConfigWithToken(token), client.Options{Scheme: hub.Scheme(), Mapper: hub.RESTMapper()}))
-	}
-	mint := func(by client.Client, mailbox string) (string, error) {
-		request := &authenticationv1.TokenRequest{}
-		account := &corev1.ServiceAccount{ObjectMeta: metav1.ObjectMeta{Namespace: mailbox, Name: "agent"}}
-		err := by.SubResource("token").Create(ctx, account, request)
-		return request.Status.Token, err
-	}
-	readPlan := func(by client.Client, mailbox string) error {
-		return by.Get(ctx, client.ObjectKey{Namespace: mailbox, Name: "plan"}, &corev1.Secret{})
-	}
-
 	BeforeEach(func() {
 		provisioned("web", deliver(configv1.FeatureHelm, "web", settings("web", "one")))
 		own, other = alpha.status().Mailbox, beta.status().Mailbox
 		var credential corev1.Secret
 		Expect(alpha.Get(ctx, client.ObjectKey{Namespace: systemNamespace, Name: "capstan-hub"}, &credential)).To(Succeed())
-		joiner = as(string(credential.Data["token"]))
+		joiner = onHubAs(string(credential.Data["token"]))
 	})
 
 	It("can do nothing but mint the token of its own agent", func() {
@@ -57,7 +43,7 @@ var _ = Describe("An agent's credential", func() {
 	})
 
 	It("reaches its own mailbox and nothing else", func() {
-		agent := as(succeeding(mint(joiner, own)))
+		agent := onHubAs(succeeding(mint(joiner, own)))
 		Expect(readPlan(agent, own)).To(Succeed())
 
 		Expect(readPlan(agent, other)).To(beForbidden)
@@ -67,8 +53,29 @@ var _ = Describe("An agent's credential", func() {
 		}
 		Expect(agent.List(ctx, &configv1.ClusterProfileList{})).To(beForbidden)
 		Expect(agent.List(ctx, &configv1.ClusterSummaryList{}, client.InNamespace(fleetNamespace))).To(beForbidden)
+		Expect(agent.List(ctx, &configv1.ProfileList{}, client.InNamespace(fleetNamespace))).To(beForbidden)
+		Expect(agent.Watch(ctx, &corev1.SecretList{}, client.InNamespace(contentNamespace))).Error().To(beForbidden)
+		Expect(mint(agent, own)).Error().To(beForbidden, "a stolen token should not renew itself")
+
+		putSecret("private", files{"all.yaml": settings("web", "one")})
+		for _, secret := range []client.ObjectKey{
+			{Namespace: id, Name: "private"},
+			{Namespace: tenantNamespace, Name: "gamma-sveltos-kubeconfig"},
+			{Namespace: systemNamespace, Name: own},
+		} {
+			Expect(agent.Get(ctx, secret, &corev1.Secret{})).To(beForbidden, secret.String())
+		}
+		for _, namespace := range []string{own, contentNamespace} {
+			Expect(agent.Create(ctx, hub.object("v1", "Secret", namespace, id).reference())).To(beForbidden, namespace)
+		}
+		Expect(agent.Create(ctx, hub.object("capstan.dev/v1alpha1", "Report", own, id).reference())).To(beForbidden)
+		Expect(agent.Delete(ctx, hub.object("v1", "Secret", own, "plan").reference(), client.DryRunAll)).To(beForbidden)
 		for _, target := range []object{
 			alpha.registration(),
+			alpha.clusterAgent(),
+			alpha.agentConfig(),
+			hub.namespace(own),
+			hub.object("coordination.k8s.io/v1", "Lease", other, "heartbeat"),
 			hub.object("v1", "Secret", own, "plan"),
 			hub.object("capstan.dev/v1alpha1", "Report", other, "report"),
 		} {
@@ -78,7 +85,7 @@ var _ = Describe("An agent's credential", func() {
 })
 
 var _ = Describe("The hub", func() {
-	It("holds no credential for a spoke, and never calls one", func() {
+	It("holds no credential for a spoke that pulls, and never calls one", func() {
 		provisioned("web", deliverByAll(settingsOf("one")))
 
 		expectNoTrace(alpha.Config.BearerToken, secretsIn(hub, metav1.NamespaceAll))

@@ -4,7 +4,8 @@
 // All specs share one hub and three spokes. Each has an id of its own, which
 // is its namespace in every cluster and the label by which it selects clusters,
 // so specs run in parallel. Those that stop a program, break an API group or
-// need a quiet fleet are Serial. The files named dsl_* hold the vocabulary.
+// need a quiet fleet are Serial. Those about joining and leaving have a hub of
+// their own (see withOwnClusters). The files named dsl_* hold the vocabulary.
 package e2e
 
 import (
@@ -34,7 +35,7 @@ var keepSandbox = flag.Bool("keep-sandbox", false, "leave the sandbox's director
 
 var (
 	hub *cluster
-	// alpha and beta are registered in fleetNamespace, and gamma in tenantNamespace.
+	// alpha and beta are registered in fleetNamespace and pull. gamma is in tenantNamespace, and agentless.
 	alpha, beta, gamma *cluster
 	spokes             []*cluster
 
@@ -59,7 +60,7 @@ var _ = SynchronizedBeforeSuite(func(ctx context.Context) []byte {
 		Spokes: []sandbox.Registration{
 			{Namespace: fleetNamespace, Name: "alpha", Labels: map[string]string{"env": "dev"}},
 			{Namespace: fleetNamespace, Name: "beta", Labels: map[string]string{"env": "prod"}},
-			{Namespace: tenantNamespace, Name: "gamma", Labels: map[string]string{"env": "prod"}},
+			{Namespace: tenantNamespace, Name: "gamma", Labels: map[string]string{"env": "prod"}, Agentless: true},
 		},
 		HubFlags: []string{"--leader-elect=false", "--silence-timeout=9s"},
 	})
@@ -72,6 +73,7 @@ var _ = SynchronizedBeforeSuite(func(ctx context.Context) []byte {
 	}
 	hub = open("", "hub")
 	alpha, beta, gamma = open(fleetNamespace, "alpha"), open(fleetNamespace, "beta"), open(tenantNamespace, "gamma")
+	gamma.agentless = true
 	spokes = []*cluster{alpha, beta, gamma}
 
 	if fleet != nil {
@@ -92,6 +94,12 @@ var _ = SynchronizedAfterSuite(func() {}, func() {
 // startFleet runs a fleet in a sandbox of its own, until the calling spec or suite ends.
 func startFleet(ctx context.Context, options sandbox.FleetOptions) (*sandbox.Sandbox, *sandbox.Fleet) {
 	GinkgoHelper()
+	started := startSandbox(ctx)
+	return started, succeeding(started.StartFleet(ctx, options))
+}
+
+func startSandbox(ctx context.Context) *sandbox.Sandbox {
+	GinkgoHelper()
 	started, err := sandbox.Start(ctx)
 	Expect(err).NotTo(HaveOccurred())
 	DeferCleanup(func() error {
@@ -102,7 +110,5 @@ func startFleet(ctx context.Context, options sandbox.FleetOptions) (*sandbox.San
 		fmt.Println("The sandbox's files are kept in", started.Dir)
 		return nil
 	})
-	members, err := started.StartFleet(ctx, options)
-	Expect(err).NotTo(HaveOccurred())
-	return started, members
+	return started
 }

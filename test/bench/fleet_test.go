@@ -99,15 +99,16 @@ func isProvisioned(profile *configv1.ClusterProfile, generation int64) bool {
 		meta.IsStatusConditionTrue(status.Conditions, configv1.ReadyCondition)
 }
 
-// report replaces the mean, which hides a tail, with percentiles by nearest rank.
+// report replaces the mean, which hides a tail, with percentiles.
 func report(b *testing.B, samples []time.Duration) {
 	b.Helper()
-	slices.Sort(samples)
-	percentile := func(share float64) float64 {
-		rank := int(math.Ceil(share * float64(len(samples))))
-		return float64(samples[rank-1]) / float64(time.Millisecond)
-	}
 	b.ReportMetric(0, "ns/op")
-	b.ReportMetric(percentile(0.5), "median-ms")
-	b.ReportMetric(percentile(0.95), "p95-ms")
+	b.ReportMetric(percentile(samples, 0.5), "median-ms")
+	b.ReportMetric(percentile(samples, 0.95), "p95-ms")
+}
+
+// percentile is by nearest rank, in milliseconds.
+func percentile(samples []time.Duration, share float64) float64 {
+	rank := int(math.Ceil(share * float64(len(samples))))
+	return float64(slices.Sorted(slices.Values(samples))[rank-1]) / float64(time.Millisecond)
 }

@@ -19,13 +19,15 @@ type spoke struct {
 	// domain is the cluster's template value. The ingress profile selects those that have one.
 	domain    string
 	monitored bool
+	// byClusterAPI gives the spoke a Cluster instead of a SveltosCluster. Such spokes come last.
+	byClusterAPI bool
 }
 
 func spokes() []spoke {
 	return []spoke{
 		{name: "dev"},
 		{name: "staging", domain: "staging.example.com"},
-		{name: "production", domain: "www.example.com", monitored: true},
+		{name: "production", domain: "www.example.com", monitored: true, byClusterAPI: true},
 	}
 }
 
@@ -40,17 +42,20 @@ func (s spoke) registration() sandbox.Registration {
 	return sandbox.Registration{Namespace: fleetNamespace, Name: s.name, Labels: labels}
 }
 
+// startFleet starts the hub, and the spokes that are registered with capstanctl.
 func startFleet(ctx context.Context, box *sandbox.Sandbox) (*sandbox.Fleet, error) {
 	options := sandbox.FleetOptions{Hub: "hub", Progress: announce}
 	for _, spoke := range spokes() {
-		options.Spokes = append(options.Spokes, spoke.registration())
+		if !spoke.byClusterAPI {
+			options.Spokes = append(options.Spokes, spoke.registration())
+		}
 	}
 	fleet, err := box.StartFleet(ctx, options)
 	if err != nil {
 		return nil, err
 	}
 	for _, spoke := range spokes() {
-		if spoke.domain == "" {
+		if spoke.domain == "" || spoke.byClusterAPI {
 			continue
 		}
 		cluster := &libv1.SveltosCluster{}
@@ -65,7 +70,7 @@ func startFleet(ctx context.Context, box *sandbox.Sandbox) (*sandbox.Fleet, erro
 
 func showFleet(ctx context.Context, hub sandbox.Member) error {
 	announce("The fleet, as the hub sees it")
-	for _, kind := range []string{"sveltosclusters", "clusterprofiles", "clustersummaries"} {
+	for _, kind := range []string{"clusteragents", "clusterprofiles", "clustersummaries"} {
 		table, err := hub.Kubectl(ctx, "get", kind, "-A")
 		if err != nil {
 			return err

@@ -23,7 +23,8 @@ import (
 )
 
 const welcome = `Capstan demo: a hub and three spokes, on real etcd, kube-apiserver and
-kube-controller-manager, with the real hub and agent programs.
+kube-controller-manager, with the real hub and agent programs. Two spokes are
+registered with capstanctl, and one joins through Cluster API.
 No containers run. There are no nodes, and workloads are only marked as ready.
 
 `
@@ -64,7 +65,7 @@ func run(ctx context.Context, once bool) (err error) {
 	if err != nil {
 		return err
 	}
-	if err := rollOut(ctx, fleet, charts); err != nil {
+	if err := rollOut(ctx, box, fleet, charts); err != nil {
 		return errors.Join(err, fleet.Check(), lastWords(fleet))
 	}
 	if err := showFleet(ctx, fleet.Hub); err != nil {

@@ -22,8 +22,8 @@ import (
 
 const exampleRepositoryURL = "https://charts.example.com"
 
-// rollOut applies the examples, and narrates until every profile is ready.
-func rollOut(ctx context.Context, fleet *sandbox.Fleet, charts *repository.Helm) error {
+// rollOut applies the examples, adds the spokes that Cluster API makes, and narrates until every profile is ready.
+func rollOut(ctx context.Context, box *sandbox.Sandbox, fleet *sandbox.Fleet, charts *repository.Helm) error {
 	announce("Applying the profiles in manifests/examples/profiles")
 	summaries, err := fleet.Hub.Watch(ctx, &configv1.ClusterSummaryList{})
 	if err != nil {
@@ -56,7 +56,21 @@ func rollOut(ctx context.Context, fleet *sandbox.Fleet, charts *repository.Helm)
 			return err
 		}
 	}
-	_, err = fleet.Hub.Kubectl(ctx, "wait", "clusterprofiles", "--all", "--for=condition=Ready", "--timeout=2m")
+	if err := awaitProfiles(ctx, fleet.Hub); err != nil {
+		return err
+	}
+	for _, spoke := range spokes() {
+		if spoke.byClusterAPI {
+			if err := joinByClusterAPI(ctx, box, fleet, spoke); err != nil {
+				return fmt.Errorf("adding %s through Cluster API: %w", spoke.name, err)
+			}
+		}
+	}
+	return awaitProfiles(ctx, fleet.Hub)
+}
+
+func awaitProfiles(ctx context.Context, hub sandbox.Member) error {
+	_, err := hub.Kubectl(ctx, "wait", "clusterprofiles", "--all", "--for=condition=Ready", "--timeout=2m")
 	return err
 }
 

@@ -12,7 +12,10 @@ import (
 	"capstan.dev/capstan/test/sandbox"
 )
 
-var full, bare *sandbox.Cluster
+var (
+	box        *sandbox.Sandbox
+	full, bare *sandbox.Cluster
+)
 
 func TestSandbox(t *testing.T) {
 	log.SetLogger(logr.Discard())
@@ -22,7 +25,8 @@ func TestSandbox(t *testing.T) {
 }
 
 var _ = BeforeSuite(func(ctx SpecContext) {
-	box, err := sandbox.Start(ctx)
+	var err error
+	box, err = sandbox.Start(ctx)
 	Expect(err).NotTo(HaveOccurred())
 	DeferCleanup(func() {
 		Expect(box.Close()).To(Succeed())

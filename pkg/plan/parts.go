@@ -5,6 +5,8 @@ import (
 	"time"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"capstan.dev/capstan/pkg/patch"
 )
 
 // Objects is the content of a part of the Resources or Kustomize feature.
@@ -13,6 +15,19 @@ type Objects struct {
 
 	// Confidential objects came from a Secret, so no value of theirs may be shown.
 	Confidential bool `json:"confidential,omitempty"`
+	// Secrets lists values that a template or a patch took from a Secret, and that may not be shown.
+	Secrets []string `json:"secrets,omitempty"`
+
+	Options ObjectOptions `json:"options,omitzero"`
+}
+
+// ObjectOptions are those of a policyRef or a kustomizationRef.
+type ObjectOptions struct {
+	// Tier ranks the part among the profile's others. Zero means the default.
+	Tier                  int32    `json:"tier,omitempty"`
+	Force                 bool     `json:"force,omitempty"`
+	SkipNamespaceCreation bool     `json:"skipNamespaceCreation,omitempty"`
+	Subresources          []string `json:"subresources,omitempty"`
 }
 
 // Object is a manifest and its place in its source, such as `key "a.yaml", document 2`.
@@ -40,6 +55,11 @@ type Release struct {
 	Confidential []string `json:"confidential,omitempty"`
 
 	Options ReleaseOptions `json:"options"`
+
+	// Edits are made to what the chart renders.
+	Edits patch.Edits `json:"edits,omitzero"`
+	// Uninstall asks that the release be absent. Its part has no Chart.
+	Uninstall bool `json:"uninstall,omitempty"`
 }
 
 // ReleaseOptions are a chart's options, with defaults filled in by the hub.
@@ -59,4 +79,26 @@ type ReleaseOptions struct {
 
 	Labels      map[string]string `json:"labels,omitempty"`
 	Description string            `json:"description,omitempty"`
+
+	SkipSchemaValidation bool `json:"skipSchemaValidation,omitempty"`
+	RunTests             bool `json:"runTests,omitempty"`
+	// PostRenderStrategy is empty for combined.
+	PostRenderStrategy string `json:"postRenderStrategy,omitempty"`
+
+	NoReplace              bool `json:"noReplace,omitempty"`
+	TakeOwnershipOnInstall bool `json:"takeOwnershipOnInstall,omitempty"`
+	// RecoverAfter is nil for the default.
+	RecoverAfter *int32 `json:"recoverAfter,omitempty"`
+
+	TakeOwnershipOnUpgrade bool `json:"takeOwnershipOnUpgrade,omitempty"`
+	UpgradeCRDs            bool `json:"upgradeCRDs,omitempty"`
+	Force                  bool `json:"force,omitempty"`
+	ReuseValues            bool `json:"reuseValues,omitempty"`
+	ResetThenReuseValues   bool `json:"resetThenReuseValues,omitempty"`
+	CleanupOnFail          bool `json:"cleanupOnFail,omitempty"`
+	SubNotes               bool `json:"subNotes,omitempty"`
+
+	KeepHistory bool `json:"keepHistory,omitempty"`
+	// DeletionPropagation is empty for background.
+	DeletionPropagation string `json:"deletionPropagation,omitempty"`
 }

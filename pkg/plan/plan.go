@@ -35,6 +35,9 @@ type Plan struct {
 	// Labels are those of the cluster that the entries were judged against.
 	Labels map[string]string `json:"labels,omitempty"`
 
+	// Checks are the cluster's own, which decide whether it is ready.
+	Checks ClusterChecks `json:"checks,omitzero"`
+
 	Entries     []Entry      `json:"entries,omitempty"`
 	Withdrawals []Withdrawal `json:"withdrawals,omitempty"`
 }
@@ -62,6 +65,16 @@ type Entry struct {
 
 	// Reserved lists the releases that the profile names but could not render.
 	Reserved []ReleaseName `json:"reserved,omitempty"`
+	// Incomplete is set while a feature of Revision has failed on the hub, so that Features is not all of it.
+	Incomplete bool `json:"incomplete,omitempty"`
+
+	// DependsOn lists the profiles that are provisioned before this one, and removed after it.
+	DependsOn []Profile `json:"dependsOn,omitempty"`
+
+	// DryRun has the agent leave alone what the profile has deployed, and say what
+	// Proposed would change. Features is empty then, so no agent can mistake one for the other.
+	DryRun   bool      `json:"dryRun,omitempty"`
+	Proposed []Feature `json:"proposed,omitempty"`
 }
 
 // Feature is a complete render of one feature. One without parts is an order to remove all.
@@ -86,6 +99,18 @@ type Settings struct {
 	LeaveDrift bool                      `json:"leaveDrift,omitempty"`
 	Exclusions []configv1.DriftExclusion `json:"exclusions,omitempty"`
 	Parallel   bool                      `json:"parallel,omitempty"`
+
+	ContinueOnConflict bool `json:"continueOnConflict,omitempty"`
+	ContinueOnError    bool `json:"continueOnError,omitempty"`
+	// MaxFailures ends the retries of one hash. Zero means no limit.
+	MaxFailures int32  `json:"maxFailures,omitempty"`
+	Reloader    bool   `json:"reloader,omitempty"`
+	Checks      Checks `json:"checks,omitzero"`
+
+	// Identity is the ServiceAccount whose rights every read and write has. Zero means the agent's own.
+	Identity Identity `json:"identity,omitzero"`
+	// Retrigger has everything applied again when it changes.
+	Retrigger string `json:"retrigger,omitempty"`
 }
 
 // DetectsDrift reports whether deployed objects are to be watched.
@@ -127,6 +152,10 @@ type Withdrawal struct {
 	// WaitsFor lists the profiles that the cluster joined by the same change of
 	// labels, and that have failed to render. They are likely to be successors.
 	WaitsFor []Profile `json:"waitsFor,omitempty"`
+	// DependsOn lists the profiles whose own removal waits for this one.
+	DependsOn []Profile `json:"dependsOn,omitempty"`
+	// Checks holds the checks on removal, of every feature, as the profile has them now.
+	Checks Checks `json:"checks,omitzero"`
 }
 
 // NewFeature returns the feature with its hash.

@@ -18,6 +18,8 @@ const (
 	ReasonAPIUnavailable = "APIUnavailable"
 	// ReasonDeployFailed: the cluster refused an object, or a Helm action failed.
 	ReasonDeployFailed = "DeployFailed"
+	// ReasonCheckFailed: a check of the profile does not pass.
+	ReasonCheckFailed = "CheckFailed"
 	// ReasonRemovalFailed: something that is withdrawn could not be removed.
 	ReasonRemovalFailed = "RemovalFailed"
 	// ReasonRepairFailed: drift could not be repaired.

@@ -52,6 +52,9 @@ type Report struct {
 
 	// AwaitsConfirmation is set while the latest Plan is held because the mailbox has gone back in time.
 	AwaitsConfirmation bool `json:"awaitsConfirmation,omitempty"`
+
+	// FailedCheck says which of the cluster's own checks does not pass, and why.
+	FailedCheck string `json:"failedCheck,omitempty"`
 }
 
 // Agent describes an agent and the cluster that it runs in.
@@ -81,6 +84,31 @@ type FeatureReport struct {
 	AppliedAt *metav1.Time           `json:"appliedAt,omitempty"`
 	Drift     []configv1.ObjectDrift `json:"drift,omitempty"`
 	Releases  []ReleaseReport        `json:"releases,omitempty"`
+
+	// Failures counts the failed attempts in a row, if the feature has a limit on them.
+	Failures int32 `json:"failures,omitempty"`
+	// AwaitedProfiles lists the prerequisites that are not provisioned yet, each with why.
+	AwaitedProfiles []string `json:"awaitedProfiles,omitempty"`
+	// Health is known once the feature has been provisioned.
+	Health Health `json:"health,omitzero"`
+}
+
+// HealthState says how a provisioned feature's workloads and checks are doing.
+type HealthState string
+
+// The values of HealthState.
+const (
+	Healthy HealthState = "Healthy"
+	// Progressing workloads have not been ready since they were last applied.
+	Progressing HealthState = "Progressing"
+	// Unhealthy workloads have failed or have stopped being ready, or a check has stopped passing.
+	Unhealthy HealthState = "Unhealthy"
+)
+
+// Health is a HealthState and its cause.
+type Health struct {
+	State   HealthState `json:"state,omitempty"`
+	Message string      `json:"message,omitempty"`
 }
 
 // ReleaseReport is the state of one Helm release.

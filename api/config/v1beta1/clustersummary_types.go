@@ -121,6 +121,20 @@ type ClusterSummarySpec struct {
 	// +optional
 	Revision string `json:"revision,omitempty"`
 
+	// clusterContent identifies the content that is named for this cluster alone,
+	// as it was when the cluster's turn came. Empty means that it is read as it is now.
+	// +optional
+	ClusterContent string `json:"clusterContent,omitempty"`
+
+	// rollout is what the hub must remember about this cluster to pace and undo changes.
+	// +optional
+	Rollout SummaryRollout `json:"rollout,omitzero"`
+
+	// leaving is true when the cluster no longer matches, and the withdrawal is
+	// held, or only predicted by a dry run.
+	// +optional
+	Leaving bool `json:"leaving,omitempty"`
+
 	// clusterProfileSpec is the profile's spec at that revision, with templates
 	// unexpanded.
 	// +optional

@@ -10,6 +10,8 @@ const (
 	StalledCondition = "Stalled"
 	// DriftedCondition is true while a deployed object differs from what was applied.
 	DriftedCondition = "Drifted"
+	// HealthyCondition is true while the deployed workloads are ready and validateHealths pass.
+	HealthyCondition = "Healthy"
 )
 
 // Reasons for the Ready condition of profiles and summaries.
@@ -29,4 +31,13 @@ const (
 	InvalidSpecReason = "InvalidSpec"
 	// UnsupportedReason means that a profile is stalled by a field that is not implemented.
 	UnsupportedReason = "Unsupported"
+)
+
+// Reasons for the Healthy condition.
+const (
+	HealthyReason = "Healthy"
+	// ProgressingReason means that workloads have not been ready since they were last applied.
+	ProgressingReason = "Progressing"
+	// UnhealthyReason means that a workload has failed or stopped being ready, or that a check has stopped passing.
+	UnhealthyReason = "Unhealthy"
 )

@@ -34,6 +34,8 @@ const (
 	ProfilePausedAnnotation = "profile.projectsveltos.io/paused"
 	// ClusterPausedAnnotation stops deployment and removal.
 	ClusterPausedAnnotation = "cluster.x-k8s.io/paused"
+	// RetriggerAnnotation, on a summary, has everything applied again when its value changes.
+	RetriggerAnnotation = "projectsveltos.io/retrigger"
 	// ShardKeyAnnotation names the controller shard that serves a cluster.
 	ShardKeyAnnotation = "sharding.projectsveltos.io/key"
 )

@@ -1,5 +1,5 @@
 // Package v1beta1 holds the kinds of lib.projectsveltos.io: the clusters that
-// are registered with a hub.
+// are registered with a hub, and sets of them.
 //
 // +kubebuilder:object:generate=true
 // +groupName=lib.projectsveltos.io
@@ -19,7 +19,11 @@ const SveltosClusterKind = "SveltosCluster"
 
 // AddToScheme registers this package's kinds.
 func AddToScheme(scheme *runtime.Scheme) error {
-	scheme.AddKnownTypes(GroupVersion, &SveltosCluster{}, &SveltosClusterList{})
+	scheme.AddKnownTypes(GroupVersion,
+		&SveltosCluster{}, &SveltosClusterList{},
+		&ClusterSet{}, &ClusterSetList{},
+		&Set{}, &SetList{},
+	)
 	metav1.AddToGroupVersion(scheme, GroupVersion)
 	return nil
 }

@@ -74,6 +74,11 @@ spec:
           spec:
             description: ClusterSummarySpec pairs a cluster with a revision of a profile.
             properties:
+              clusterContent:
+                description: |-
+                  clusterContent identifies the content that is named for this cluster alone,
+                  as it was when the cluster's turn came. Empty means that it is read as it is now.
+                type: string
               clusterName:
                 description: clusterName is the name of the cluster's object on the
                   hub.
@@ -2025,6 +2030,11 @@ spec:
                 description: clusterUID tells the cluster's object from an earlier
                   one of the same name.
                 type: string
+              leaving:
+                description: |-
+                  leaving is true when the cluster no longer matches, and the withdrawal is
+                  held, or only predicted by a dry run.
+                type: boolean
               profile:
                 description: profile names the profile.
                 properties:
@@ -2045,6 +2055,19 @@ spec:
                 description: revision is the revision of the profile that the cluster
                   should run.
                 type: string
+              rollout:
+                description: rollout is what the hub must remember about this cluster
+                  to pace and undo changes.
+                properties:
+                  lastGoodClusterContent:
+                    description: lastGoodClusterContent is the clusterContent that
+                      went with it.
+                    type: string
+                  lastGoodRevision:
+                    description: lastGoodRevision is the last revision that was provisioned
+                      and healthy here.
+                    type: string
+                type: object
             required:
             - clusterName
             - clusterNamespace

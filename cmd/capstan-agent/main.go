@@ -27,6 +27,7 @@ func run() error {
 	options := agent.Options{Identity: identity(), Version: version.String(), Log: log.Log}
 	flag.IntVar(&options.MaxActive, "max-active", 8, "How many features and releases are worked on at once. Waiting does not count.")
 	flag.DurationVar(&options.Dialer.TokenLife, "token-life", time.Hour, "How long each token for the hub lasts. It is renewed halfway.")
+	flag.DurationVar(&options.Probation, "update-probation", 30*time.Second, "How long an updated agent must work before the update stands.")
 	flag.StringVar(&options.ReadyFile, "ready-file", "", "Create this file once the hub has been reached.")
 	checkReady := flag.String("check-ready", "", "Exit at once, with status 0 if this file exists: a readiness probe that needs no port.")
 	flags := daemon.Parse()

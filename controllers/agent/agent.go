@@ -3,10 +3,13 @@ package agent
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"reflect"
 	"sync/atomic"
+	"time"
 
 	"github.com/go-logr/logr"
 	corev1 "k8s.io/api/core/v1"
@@ -29,6 +32,9 @@ type Options struct {
 
 	// ReadyFile, if set, is created once the hub has been reached.
 	ReadyFile string
+
+	// Probation is how long an updated agent must work before the update stands.
+	Probation time.Duration
 
 	// MaxActive bounds the features and releases that are worked on at once.
 	MaxActive int
@@ -59,6 +65,11 @@ func New(config *rest.Config, options Options) (*Agent, error) {
 // token or address disturbs nothing. A new mailbox starts a new engine, which
 // finds all that the old one stored.
 func (a *Agent) Start(ctx context.Context) error {
+	// The file outlives a crash of the container.
+	if err := os.Remove(a.options.ReadyFile); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+
 	var current *link.Link
 	stop := func() {}
 	defer func() { stop() }()

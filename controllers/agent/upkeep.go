@@ -24,7 +24,7 @@ import (
 
 // escort runs the engine, and beside it carries out what the Plan says about the agent itself.
 func (a *Agent) escort(ctx context.Context, e *engine.Engine) {
-	updater := selfupdate.New(a.client, clock.RealClock{})
+	updater := selfupdate.New(a.client, clock.RealClock{}, a.options.Probation)
 	workloadKnown, endpointKnown := make(chan struct{}), make(chan struct{})
 	know := sync.OnceFunc(func() { close(workloadKnown) })
 	defer task.Start(ctx, func(ctx context.Context) {

@@ -105,7 +105,7 @@ func (a Agent) deploy(ctx context.Context, spoke client.Client) error {
 	if apierrors.IsNotFound(err) {
 		return spoke.Create(ctx, a.Workload.Deployment.DeepCopy())
 	}
-	selfupdate.Overwrite(existing, &a.Workload)
+	selfupdate.Offer(existing, &a.Workload)
 	return spoke.Update(ctx, existing)
 }
 

@@ -16,6 +16,10 @@ const (
 	begin step = "begin"
 	// await leaves a trial to run.
 	await step = "await"
+	// resume starts the clock of a trial that the hub began while no agent was running.
+	resume step = "resume"
+	// prove notes that the new pod has taken over, and begins its probation.
+	prove step = "prove"
 	// accept makes the Workload on trial the last good one.
 	accept step = "accept"
 	// undo goes back to the last good Workload, and rejects the one on trial.
@@ -26,8 +30,12 @@ const (
 	forgive step = "forgive"
 )
 
-// decide takes the hash of the wanted Workload, or "" if nothing is asked.
-func decide(deployment *appsv1.Deployment, wanted string, now time.Time) step {
+// maxProbations allows for the old pod seeing the rollout end, and for one restart that is no crash.
+const maxProbations = 3
+
+// decide takes the hash of the wanted Workload, or "" if nothing is asked,
+// and when this process's probation ends, or zero if it has not begun one.
+func decide(deployment *appsv1.Deployment, wanted string, now, proven time.Time) step {
 	r := recordOf(deployment)
 	rejected := r.rejection != nil && r.rejection.Hash == wanted
 	change := wanted != "" && wanted != r.hash && !rejected
@@ -41,14 +49,23 @@ func decide(deployment *appsv1.Deployment, wanted string, now time.Time) step {
 		}
 		return rest
 	}
+	rolledOut := CheckRollout(deployment) == nil
 	switch {
-	// This comes first: the last good pod is gone, and a pod that takes over late finds the deadline past.
-	case CheckRollout(deployment) == nil:
+	case rolledOut && !proven.IsZero() && !now.Before(proven):
 		return accept
 	case change && wanted == r.trial.LastGoodHash:
 		return abandon
 	case change:
 		return begin
+	case proven.IsZero() && r.trial.Probations >= maxProbations:
+		return undo
+	case proven.IsZero() && (rolledOut || r.trial.Probations > 0):
+		return prove
+	// A pod that takes over late finds the deadline past.
+	case rolledOut:
+		return await
+	case r.trial.Deadline.IsZero():
+		return resume
 	case !now.Before(r.trial.Deadline), stalled(deployment):
 		return undo
 	}

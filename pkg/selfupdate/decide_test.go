@@ -20,6 +20,11 @@ func TestDecide(t *testing.T) {
 		return t
 	}
 	running, overdue := until(now.Add(time.Second)), until(now)
+	tried := func(probations int) *trial {
+		t := until(now)
+		t.Probations = probations
+		return t
+	}
 	bad := &rejection{Hash: "bad"}
 
 	exceeded := []appsv1.DeploymentCondition{{Type: appsv1.DeploymentProgressing, Reason: "ProgressDeadlineExceeded"}}
@@ -47,9 +52,12 @@ func TestDecide(t *testing.T) {
 		{"a rejected change taken back", record{hash: "good", rejection: bad}, done, "good", forgive},
 		{"only the old pod is available", record{hash: "new", trial: running}, surging, "new", await},
 		{"the status is of the old spec", record{hash: "new", trial: running}, doneBefore, "new", await},
-		{"rolled out", record{hash: "new", trial: running}, done, "new", accept},
-		{"rolled out, and found late", record{hash: "new", trial: overdue}, done, "", accept},
-		{"rolled out, with a newer change", record{hash: "new", trial: running}, done, "newer", accept},
+		{"rolled out", record{hash: "new", trial: running}, done, "new", prove},
+		{"rolled out, and found late", record{hash: "new", trial: overdue}, done, "", prove},
+		{"rolled out, with a newer change", record{hash: "new", trial: running}, done, "newer", begin},
+		{"restarted on probation", record{hash: "new", trial: tried(1)}, surging, "new", prove},
+		{"restarted too often", record{hash: "new", trial: tried(maxProbations)}, done, "new", undo},
+		{"begun by the hub", record{hash: "new", trial: until(time.Time{})}, stuck, "new", resume},
 		{"overdue", record{hash: "new", trial: overdue}, surging, "new", undo},
 		{"overdue, and nothing asked", record{hash: "new", trial: overdue}, surging, "", undo},
 		{"stuck", record{hash: "new", trial: running}, stuck, "new", undo},
@@ -63,9 +71,17 @@ func TestDecide(t *testing.T) {
 		t.Run(test.name, func(t *testing.T) {
 			deployment := &appsv1.Deployment{ObjectMeta: metav1.ObjectMeta{Generation: 2}, Status: test.status}
 			test.record.writeTo(deployment)
-			NewWithT(t).Expect(decide(deployment, test.wanted, now)).To(Equal(test.want))
+			NewWithT(t).Expect(decide(deployment, test.wanted, now, time.Time{})).To(Equal(test.want))
 		})
 	}
+
+	t.Run("on probation", func(t *testing.T) {
+		g := NewWithT(t)
+		deployment := &appsv1.Deployment{ObjectMeta: metav1.ObjectMeta{Generation: 2}, Status: done}
+		record{hash: "new", trial: tried(maxProbations)}.writeTo(deployment)
+		g.Expect(decide(deployment, "new", now, now.Add(time.Second))).To(Equal(await))
+		g.Expect(decide(deployment, "new", now, now)).To(Equal(accept))
+	})
 }
 
 func TestCheckRollout(t *testing.T) {

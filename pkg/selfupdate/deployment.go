@@ -1,5 +1,5 @@
 // Package selfupdate keeps the agent's own Deployment as its hub wants it, and
-// undoes a change whose pod does not reach the hub.
+// undoes a change whose pod does not reach the hub, or keeps crashing.
 //
 // An update replaces the pod that began it, so its whole state is in
 // annotations on the Deployment, and any pod can carry it on.
@@ -42,7 +42,12 @@ type record struct {
 
 // trial is an update under way.
 type trial struct {
-	Deadline     time.Time             `json:"deadline"`
+	// Deadline is zero until an agent has seen the trial, and then is Timeout from that moment.
+	Deadline time.Time     `json:"deadline,omitzero"`
+	Timeout  time.Duration `json:"timeout,omitempty"`
+	// Probations counts the processes that have taken over without lasting.
+	Probations int `json:"probations,omitempty"`
+
 	LastGoodHash string                `json:"lastGoodHash"`
 	LastGood     appsv1.DeploymentSpec `json:"lastGood"`
 }
@@ -99,13 +104,34 @@ func encode[T any](value *T) string {
 	return string(data)
 }
 
-// Overwrite gives a Deployment the Workload's spec, with no update under way.
-// The spec is replaced whole, since applying would leave behind the fields that
-// another manager set, such as the kubectl that installed the agent.
-func Overwrite(deployment *appsv1.Deployment, workload *plan.Workload) {
+// Offer is for a Deployment whose agent is not running, and so cannot update it. It puts the
+// Workload on trial, for whichever pod comes up to see through, unless an agent has rejected it.
+func Offer(deployment *appsv1.Deployment, workload *plan.Workload) {
+	switch r := recordOf(deployment); {
+	case r.rejection != nil && r.rejection.Hash == workload.Hash:
+	case r.hash == workload.Hash:
+		overwrite(deployment, workload)
+	default:
+		putOnTrial(deployment, workload).writeTo(deployment)
+	}
+}
+
+// putOnTrial gives a Deployment the Workload's spec, and returns the record that goes with it.
+func putOnTrial(deployment *appsv1.Deployment, workload *plan.Workload) record {
+	r := recordOf(deployment)
+	begun := &trial{Timeout: workload.Timeout, LastGoodHash: r.hash, LastGood: deployment.Spec}
+	if r.trial != nil {
+		begun.LastGoodHash, begun.LastGood = r.trial.LastGoodHash, r.trial.LastGood
+	}
+	overwrite(deployment, workload)
+	return record{hash: workload.Hash, trial: begun}
+}
+
+// overwrite replaces the spec whole, since applying would leave behind the
+// fields that another manager set, such as the kubectl that installed the agent.
+func overwrite(deployment *appsv1.Deployment, workload *plan.Workload) {
 	deployment.Labels = labels.Merge(deployment.Labels, workload.Deployment.Labels)
 	deployment.Spec = *workload.Deployment.Spec.DeepCopy()
-	record{hash: workload.Hash}.writeTo(deployment)
 }
 
 // NamespaceLabels returns the labels without which Pod Security may refuse the Workload's pod.

@@ -33,11 +33,25 @@ func (u *Updater) advance(ctx context.Context) (state *plan.WorkloadState, due t
 	}
 
 	wanted, r := u.wanted.Load(), recordOf(deployment)
-	switch decide(deployment, hashOf(wanted), u.clock.Now()) {
+	if r.trial == nil || r.trial.Probations == 0 {
+		u.proven = time.Time{}
+	}
+	now := u.clock.Now()
+	switch decide(deployment, hashOf(wanted), now, u.proven) {
 	case rest:
 		err = u.sweep(ctx, deployment)
 	case await:
-		due = r.trial.Deadline
+		if due = r.trial.Deadline; CheckRollout(deployment) == nil {
+			due = u.proven
+		}
+	case resume:
+		r.trial.Deadline = now.Add(r.trial.Timeout)
+		err = u.write(ctx, deployment, r, "Found the agent's update under way")
+	case prove:
+		r.trial.Probations++
+		if err = u.write(ctx, deployment, r, "The agent's update is on probation"); err == nil {
+			u.proven = now.Add(u.probation)
+		}
 	case begin:
 		if err = u.begin(ctx, deployment.DeepCopy(), wanted); refused(err) {
 			// This is reported even if whatever refused the change refuses the annotation too.
@@ -61,13 +75,9 @@ func (u *Updater) begin(ctx context.Context, deployment *appsv1.Deployment, want
 	if err := u.prepare(ctx, wanted); err != nil {
 		return err
 	}
-	r := recordOf(deployment)
-	if r.trial == nil {
-		r.trial = &trial{LastGoodHash: r.hash, LastGood: deployment.Spec}
-	}
+	r := putOnTrial(deployment, wanted)
 	r.trial.Deadline = u.clock.Now().Add(wanted.Timeout)
-	Overwrite(deployment, wanted)
-	return u.write(ctx, deployment, record{hash: wanted.Hash, trial: r.trial}, "Updating the agent")
+	return u.write(ctx, deployment, r, "Updating the agent")
 }
 
 // prepare sees to all that a Workload's pod needs in order to start.
@@ -98,7 +108,11 @@ func (u *Updater) undo(ctx context.Context, deployment *appsv1.Deployment, r rec
 	if list, err := u.spoke.CoreV1().Pods(mailbox.SystemNamespace).List(ctx, options); err == nil {
 		pods = list.Items
 	}
-	undone := record{hash: r.trial.LastGoodHash, rejection: reject(r.hash, causeOf(deployment, pods))}
+	cause := causeOf(deployment, pods)
+	if r.trial.Probations >= maxProbations {
+		cause = "the new pod reached the hub, and then kept stopping"
+	}
+	undone := record{hash: r.trial.LastGoodHash, rejection: reject(r.hash, cause)}
 	deployment.Spec = r.trial.LastGood
 	return u.write(ctx, deployment, undone, "Undid the agent's update", "cause", undone.rejection.Cause)
 }

@@ -29,6 +29,10 @@ type Updater struct {
 	spoke kubernetes.Interface
 	clock clock.Clock
 
+	// probation is how long a new pod must last, and proven when this one will have.
+	probation time.Duration
+	proven    time.Time
+
 	wanted atomic.Pointer[plan.Workload]
 	wakeUp chan struct{}
 
@@ -37,8 +41,8 @@ type Updater struct {
 }
 
 // New returns an Updater that has been asked for nothing.
-func New(spoke kubernetes.Interface, clock clock.Clock) *Updater {
-	return &Updater{spoke: spoke, clock: clock, wakeUp: make(chan struct{}, 1)}
+func New(spoke kubernetes.Interface, clock clock.Clock, probation time.Duration) *Updater {
+	return &Updater{spoke: spoke, clock: clock, probation: probation, wakeUp: make(chan struct{}, 1)}
 }
 
 // Want asks for a Workload, which must not be changed afterwards, and never

@@ -86,12 +86,16 @@ func (p *process) RoundTrip(request *http.Request) (*http.Response, error) {
 }
 
 func start(clock *clocktesting.FakeClock, wanted *plan.Workload) *process {
+	return startOnProbation(clock, wanted, 0)
+}
+
+func startOnProbation(clock *clocktesting.FakeClock, wanted *plan.Workload, probation time.Duration) *process {
 	p, config := &process{}, rest.CopyConfig(spoke.Config)
 	config.Wrap(func(next http.RoundTripper) http.RoundTripper {
 		p.next = next
 		return p
 	})
-	p.Updater = selfupdate.New(kubernetes.NewForConfigOrDie(config), clock)
+	p.Updater = selfupdate.New(kubernetes.NewForConfigOrDie(config), clock, probation)
 	p.Want(wanted)
 
 	logger := funcr.New(func(_, _ string) { p.logged.Add(1) }, funcr.Options{})
@@ -222,6 +226,39 @@ var _ = Describe("the Updater", func() {
 		awaitImage(ctx, "another")
 		setStatus(ctx, rolledOut)
 		Eventually(p.state.Load).Should(runs(another))
+	})
+
+	It("undoes an update whose pod reaches the hub and then keeps crashing", func(ctx SpecContext) {
+		old := start(clock, next)
+		awaitImage(ctx, "next")
+		old.stop()
+		setStatus(ctx, rolledOut)
+
+		for range 3 {
+			crashing := startOnProbation(clock, next, time.Minute)
+			crashing.stop()
+			Expect(crashing.state.Load()).To(runs(good))
+		}
+		p := startOnProbation(clock, next, time.Minute)
+		Eventually(p.state.Load).Should(rejects(next, "kept stopping"))
+		Expect(deployment(ctx).Spec).To(Equal(original))
+	})
+
+	It("undoes what the hub installed while the cluster was off, and is not given it again", func(ctx SpecContext) {
+		bad := agentWith("bad", capstanv1.AgentConfigSpec{})
+		Expect(bad.Install(ctx, spoke, "mailbox", "token")).To(Succeed())
+		awaitImage(ctx, "bad")
+		clock.Step(24 * time.Hour)
+
+		p := start(clock, &bad.Workload)
+		Expect(p.state.Load()).To(runs(good))
+		Eventually(func() *plan.WorkloadState {
+			clock.Step(bad.Workload.Timeout)
+			return p.state.Load()
+		}).Should(rejects(&bad.Workload, "did not reach the hub"))
+
+		Expect(bad.Install(ctx, spoke, "mailbox", "token")).To(Succeed())
+		Expect(deployment(ctx).Spec).To(Equal(original))
 	})
 
 	It("goes back to the last good spec, past one that never ran", func(ctx SpecContext) {

@@ -34,9 +34,13 @@ func (s *Sandbox) StartPod(ctx context.Context, cluster *Cluster, pod Pod) (Memb
 	if err := writeKubeconfig(kubeconfig, cluster.Name, cluster.ConfigWithToken(token)); err != nil {
 		return Member{}, err
 	}
+	flags := []string{"--kubeconfig", kubeconfig, "--metrics-bind-address", "0", "--health-probe-bind-address", "0"}
+	if pod.Program == AgentProgram {
+		flags = append(flags, "--update-probation", "100ms")
+	}
 	process, err := s.adopt(pod.Program, &Process{
 		Log:  cluster.Log(pod.Name),
-		args: append([]string{"--kubeconfig", kubeconfig, "--metrics-bind-address", "0", "--health-probe-bind-address", "0"}, pod.Flags...),
+		args: append(flags, pod.Flags...),
 		env:  append([]string{"POD_NAME=" + pod.Name}, pod.Env...),
 		home: cluster.dir,
 	})

@@ -17,3 +17,18 @@ subjects:
   - kind: ServiceAccount
     name: capstan-agent
     namespace: capstan-system
+---
+# Some managed clusters admit a critical pod only where a quota covers it.
+apiVersion: v1
+kind: ResourceQuota
+metadata:
+  name: capstan-agent
+  namespace: capstan-system
+spec:
+  hard:
+    pods: "100"
+  scopeSelector:
+    matchExpressions:
+      - scopeName: PriorityClass
+        operator: In
+        values: [system-cluster-critical]

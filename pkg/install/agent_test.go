@@ -2,6 +2,7 @@ package install
 
 import (
 	"context"
+	"net"
 	"testing"
 	"time"
 
@@ -50,7 +51,8 @@ func TestClusterAPIAgentNeedsNoAddOn(t *testing.T) {
 	g := NewWithT(t)
 	agent, pod := agentOf(t, capi, spec{}, spec{})
 	g.Expect(pod).To(And(HaveField("HostNetwork", true), HaveField("DNSPolicy", corev1.DNSDefault), HaveField("PriorityClassName", "system-cluster-critical")))
-	g.Expect(pod.Tolerations).To(ContainElement(corev1.Toleration{Operator: corev1.TolerationOpExists}))
+	g.Expect(pod.Tolerations).To(ContainElement(corev1.Toleration{Key: corev1.TaintNodeNotReady, Operator: corev1.TolerationOpExists}))
+	g.Expect(pod.Tolerations).NotTo(ContainElement(HaveField("Key", BeElementOf("", corev1.TaintNodeUnschedulable))), "a drain must end")
 	container := pod.Containers[0]
 	g.Expect(container).To(And(HaveField("Ports", BeEmpty()), HaveField("LivenessProbe", BeNil()), HaveField("ReadinessProbe.Exec", Not(BeNil()))))
 	g.Expect(container.Args).To(ConsistOf("--metrics-bind-address=0", "--health-probe-bind-address=0"))
@@ -62,6 +64,11 @@ func TestClusterAPIAgentNeedsNoAddOn(t *testing.T) {
 	g.Expect(pod).To(And(HaveField("HostNetwork", false), HaveField("Tolerations", BeEmpty())))
 	g.Expect(pod.Containers[0]).To(And(HaveField("Image", "hub-image"), HaveField("Env", ConsistOf(HaveField("Name", "POD_NAME")))))
 	g.Expect(agent.Manifest("mailbox", "token")).NotTo(ContainSubstring("pod-security"))
+}
+
+func TestEndpointLosesItsScheme(t *testing.T) {
+	_, pod := agentOf(t, registered, spec{APIServerEndpoint: net.JoinHostPort("https://api.example.com", "443")}, spec{})
+	NewWithT(t).Expect(pod.Containers[0].Env).To(ContainElement(corev1.EnvVar{Name: "KUBERNETES_SERVICE_HOST", Value: "api.example.com"}))
 }
 
 func TestOwnConfigOverridesFieldByField(t *testing.T) {

@@ -8,6 +8,7 @@ import (
 	"net"
 	"slices"
 	"strconv"
+	"strings"
 	"sync"
 	"time"
 
@@ -31,6 +32,18 @@ const (
 	defaultUpdateTimeout = 10 * time.Minute
 	workloadHashLength   = 16
 )
+
+// bootstrapTaints are those that a node has until add-ons arrive, or that keep it for them.
+// A pod that tolerated every taint would return to a node that is being drained, and hold up its replacement.
+var bootstrapTaints = []string{
+	corev1.TaintNodeNotReady,
+	corev1.TaintNodeNetworkUnavailable,
+	"node.cloudprovider.kubernetes.io/uninitialized",
+	"node.cluster.x-k8s.io/uninitialized",
+	"node.cilium.io/agent-not-ready",
+	"node-role.kubernetes.io/control-plane",
+	"CriticalAddonsOnly",
+}
 
 // baseDeployment is parsed once, since the hub makes a Workload for every cluster at each change.
 var baseDeployment = sync.OnceValues(func() (*appsv1.Deployment, error) {
@@ -72,6 +85,7 @@ func newWorkload(config agentConfig, pullSecrets []corev1.Secret, cluster *fleet
 	}
 	if endpoint := cmp.Or(config.APIServerEndpoint, cluster.Endpoint); endpoint != "" {
 		host, port, err := net.SplitHostPort(endpoint)
+		host = strings.TrimPrefix(host, "https://") // As the provider for EKS writes it.
 		if number, _ := strconv.ParseUint(port, 10, 32); err != nil || host == "" || number < 1 || number > 65535 {
 			return plan.Workload{}, fmt.Errorf("the API server endpoint %q is not HOST:PORT; set an AgentConfig's apiServerEndpoint", endpoint)
 		}
@@ -88,10 +102,8 @@ func newWorkload(config agentConfig, pullSecrets []corev1.Secret, cluster *fleet
 func useHostNetwork(pod *corev1.PodSpec) {
 	pod.HostNetwork, pod.DNSPolicy = true, corev1.DNSDefault
 	pod.PriorityClassName = "system-cluster-critical"
-	pod.Tolerations = []corev1.Toleration{
-		// The first match counts. Without this one, the pod would stay on a dead node for ever.
-		{Key: corev1.TaintNodeUnreachable, Operator: corev1.TolerationOpExists, Effect: corev1.TaintEffectNoExecute, TolerationSeconds: new(int64(300))},
-		{Operator: corev1.TolerationOpExists},
+	for _, taint := range bootstrapTaints {
+		pod.Tolerations = append(pod.Tolerations, corev1.Toleration{Key: taint, Operator: corev1.TolerationOpExists})
 	}
 
 	// Any port could be taken: by the host, or by the pod that this one replaces.

@@ -118,7 +118,9 @@ var _ = Describe("Cluster API", sharingClusters, func() {
 			Expect(pod.HostNetwork).To(BeTrue())
 			Expect(pod.DNSPolicy).NotTo(Equal(corev1.DNSClusterFirstWithHostNet))
 			Expect(pod.PriorityClassName).To(HavePrefix("system-"))
-			Expect(pod.Tolerations).To(ContainElement(corev1.Toleration{Operator: corev1.TolerationOpExists}))
+			for _, taint := range []string{corev1.TaintNodeNotReady, "node.cloudprovider.kubernetes.io/uninitialized", "node-role.kubernetes.io/control-plane"} {
+				Expect(pod.Tolerations).To(ContainElement(corev1.Toleration{Key: taint, Operator: corev1.TolerationOpExists}))
+			}
 			host, port, _ := strings.Cut(strings.TrimPrefix(alpha.Config.Host, "https://"), ":")
 			Expect(agent.Env).To(ContainElements(
 				corev1.EnvVar{Name: "KUBERNETES_SERVICE_HOST", Value: host}, corev1.EnvVar{Name: "KUBERNETES_SERVICE_PORT", Value: port}))

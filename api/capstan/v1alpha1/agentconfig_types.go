@@ -45,7 +45,8 @@ type AgentConfigSpec struct {
 	// +optional
 	Resources *corev1.ResourceRequirements `json:"resources,omitempty"`
 
-	// tolerations replaces the agent's tolerations. By default an agent on the host network tolerates every taint.
+	// tolerations replaces the agent's tolerations. By default an agent on the host network tolerates
+	// the taints of control plane nodes, and of nodes that still lack a CNI or a cloud provider.
 	// +optional
 	// +listType=atomic
 	Tolerations []corev1.Toleration `json:"tolerations,omitempty"`

@@ -108,7 +108,7 @@ func Setup(ctx context.Context, mgr manager.Manager, options Options) error {
 	office := delivery.NewOffice(c, core, depot)
 	for _, controller := range []interface{ SetupWithManager(manager.Manager) error }{
 		&cluster.Reconciler{Client: c, Clusters: clusters, Board: board, SilenceTimeout: options.SilenceTimeout},
-		&onboarding.Reconciler{Client: uncached, Clusters: clusters, Board: board, TrustKubeconfigs: options.TrustKubeconfigs},
+		&onboarding.Reconciler{Client: uncached, Cache: c, Clusters: clusters, Board: board, TrustKubeconfigs: options.TrustKubeconfigs},
 		&agentless.Reconciler{
 			Client: uncached, Hub: clientset, Clusters: clusters, Board: board, Inputs: live, Recorder: recorder,
 			TrustKubeconfigs: options.TrustKubeconfigs, Version: options.Version,

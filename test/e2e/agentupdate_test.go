@@ -88,6 +88,7 @@ var _ = Describe("An agent's settings", sharingClusters, func() {
 
 		fleetAgentConfig().set("maxUpdate: 1", "updateTimeout: 2s", "image: "+image("absent"))
 		Eventually(reasons).Should(ConsistOf(capstanv1.UpdateFailedReason, capstanv1.WaitingForTurnReason))
+		Eventually(beta.upToDate).Should(HaveField("Message", mention("stopped at cluster $ID/alpha")))
 		newPodsOf(alpha, sandbox.Succeed)
 		newPodsOf(beta, sandbox.Succeed)
 		clusterProfile("web", deliver(configv1.FeatureResources, "web", settings("web", "one"))).awaitReadyOn(2)

@@ -29,7 +29,17 @@ type member struct {
 
 	offered  *plan.Workload
 	reported plan.Agent
+
+	// behind is a member that holds the place which this one waits for, and will not give it up unaided.
+	behind *member
 }
+
+// isHeard is true of an agent that is failing too, for which an update may be the cure.
+func (m *member) isHeard() bool {
+	return m.cluster.Ready || m.cluster.ReadyReason() == capstanv1.AgentFailingReason
+}
+
+func (m *member) hasRejected() bool { return m.reported.Workload.Rejected == m.wanted.Workload.Hash }
 
 func (m *member) isOffered() bool {
 	return m.offered != nil && m.offered.Hash == m.wanted.Workload.Hash
@@ -56,9 +66,12 @@ func pace(members []*member, maxUpdate intstr.IntOrString) {
 	for _, group := range groups {
 		free, _ := intstr.GetScaledValueFromIntOrPercent(&maxUpdate, len(group), true)
 		free = max(free, 1)
+		var holder *member
 		for _, m := range group {
 			if m.isOffered() && !m.isDone() {
-				free--
+				if free--; holder == nil || m.hasRejected() || !m.isHeard() {
+					holder = m
+				}
 			}
 		}
 		// A fix goes first to where the last change failed.
@@ -68,8 +81,11 @@ func pace(members []*member, maxUpdate intstr.IntOrString) {
 			case m.cluster.Frozen():
 			case m.isOffered(), m.isDone() && m.offered != nil:
 				m.offered = &m.wanted.Workload // Its timeout may differ, or it calls off an update.
-			case !m.isDone() && m.cluster.Ready && free > 0:
+			case m.isDone() || !m.isHeard():
+			case free > 0:
 				m.offered, free = &m.wanted.Workload, free-1
+			case holder != nil && (holder.hasRejected() || !holder.isHeard()):
+				m.behind = holder
 			}
 		}
 	}
@@ -83,10 +99,13 @@ func (m *member) condition() metav1.Condition {
 		condition.Reason, condition.Message = capstanv1.UpdateFailedReason, plan.Clip(m.invalid.Error(), plan.MaxMessage)
 	case endpoint.Rejected == wantedEndpoint:
 		condition.Reason, condition.Message = capstanv1.UpdateFailedReason, "it keeps the hub's old address: "+endpoint.Cause
-	case !m.isDone() && workload.Rejected == m.wanted.Workload.Hash:
+	case !m.isDone() && m.hasRejected():
 		condition.Reason, condition.Message = capstanv1.UpdateFailedReason, "it keeps its old settings: "+workload.Cause
 	case !m.isDone() && m.isOffered():
 		condition.Reason, condition.Message = capstanv1.UpdatingReason, "a pod with the new settings has yet to reach the hub"
+	case m.behind != nil:
+		condition.Reason = capstanv1.WaitingForTurnReason
+		condition.Message = fmt.Sprintf("the update has stopped at cluster %s, which has undone it or is silent", m.behind.cluster.ID)
 	case !m.isDone():
 		condition.Reason = capstanv1.WaitingForTurnReason
 		condition.Message = fmt.Sprintf("it is updated once it is ready, not paused, and maxUpdate of AgentConfig %s allows", capstanv1.FleetAgentConfigName)

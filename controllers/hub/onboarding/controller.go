@@ -10,9 +10,11 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
+	"sigs.k8s.io/controller-runtime/pkg/predicate"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	capstanv1 "capstan.dev/capstan/api/capstan/v1alpha1"
@@ -45,6 +47,7 @@ const (
 type Reconciler struct {
 	// Client must not read from the cache.
 	Client   client.Client
+	Cache    client.Reader
 	Clusters *directory.Directory
 	Board    *cluster.Board
 
@@ -81,6 +84,12 @@ func (r *Reconciler) SetupWithManager(mgr manager.Manager) error {
 			}
 			return unheard(ctx)
 		})).
+		Watches(&configv1.ClusterSummary{}, reconciling.Enqueue(func(_ context.Context, summary client.Object) []fleet.ClusterID {
+			if _, id, _ := fleet.PairOf(summary.(*configv1.ClusterSummary)); id.Type == configv1.ClusterTypeCapi {
+				return []fleet.ClusterID{id}
+			}
+			return nil
+		}), builder.WithPredicates(predicate.GenerationChangedPredicate{})).
 		Watches(&capstanv1.AgentConfig{}, reconciling.Enqueue(func(ctx context.Context, _ client.Object) []fleet.ClusterID { return unheard(ctx) })).
 		Complete(reconciling.Quiet(r))
 }
@@ -105,6 +114,11 @@ func (r *Reconciler) Reconcile(ctx context.Context, id fleet.ClusterID) (reconci
 			r.Board.SetJoinFailure(c, nil)
 		}
 		return reconcile.Result{}, nil
+	}
+
+	// A cluster that no profile selects any more is left alone, like one that none ever did.
+	if summaries, err := reconciling.SummariesOfCluster(ctx, r.Cache, id); len(summaries) == 0 {
+		return reconcile.Result{}, err
 	}
 
 	err = redact.LocalPorts(r.install(ctx, c))

@@ -118,7 +118,7 @@ var _ = Describe("A cluster whose credential is in the wrong hands", func() {
 	})
 
 	It("cannot stay connected by dating a heartbeat in the future", func() {
-		Expect(send(1, zipped(`{"agent": {"version": "v9"}}`, 1))).To(Succeed())
+		Expect(send(1, zipped(`{"agent": {"version": "v9", "clusterID": "made-up"}}`, 1))).To(Succeed())
 		Eventually(beating).Should(HaveField("Conditions", ContainElement(be(metav1.ConditionTrue, capstanv1.ConnectedReason))))
 
 		Expect(patch(lease(), `{"spec": {"renewTime": "2999-01-01T00:00:00.000000Z", "leaseDurationSeconds": 2000000000}}`)).To(Succeed())

@@ -27,7 +27,7 @@ var _ = Describe("An agent's link to its hub", sharingClusters, func() {
 	serveAs := func(issuer *sandbox.Authority) { front.Serve(succeeding(issuer.Issue(justNow()))) }
 	trust := func(bundle []byte) {
 		GinkgoHelper()
-		path := filepath.Join(GinkgoT().TempDir(), "ca.crt")
+		path := filepath.Join(box.Dir, "front-ca.crt")
 		Expect(os.WriteFile(path, bundle, 0o600)).To(Succeed())
 		hub.capstanctl("init --hub-url " + front.URL + " --hub-ca-file " + path)
 	}

@@ -16,6 +16,9 @@ type order struct {
 
 	// mentioned is set when the Plan has an entry for the profile, but not this feature.
 	mentioned bool
+
+	// dryRun is set when that entry is in DryRun mode, so that what is there is not even repaired.
+	dryRun bool
 }
 
 // key differs between orders that ask for different things.
@@ -26,7 +29,7 @@ func (o order) key() string {
 	case o.withdrawal != nil:
 		return fmt.Sprint(o.withdrawal.ID, o.withdrawal.Leave)
 	default:
-		return fmt.Sprint(o.mentioned)
+		return fmt.Sprint(o.mentioned, o.dryRun)
 	}
 }
 
@@ -55,7 +58,8 @@ func (o order) interrupts(digest string) bool {
 func ordersOf(p *plan.Plan, known []inventory.Owner) map[inventory.Owner]order {
 	orders := map[inventory.Owner]order{}
 	for _, owner := range known {
-		orders[owner] = order{mentioned: p.Entry(owner.Profile) != nil}
+		entry := p.Entry(owner.Profile)
+		orders[owner] = order{mentioned: entry != nil, dryRun: entry != nil && entry.DryRun}
 	}
 	for i, withdrawal := range p.Withdrawals {
 		for _, id := range plan.FeatureIDs {

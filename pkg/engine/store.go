@@ -27,6 +27,9 @@ const (
 
 // store is the engine's state in its cluster.
 type store struct {
+	// withoutPlan is set if the last Plan is neither kept nor believed.
+	withoutPlan bool
+
 	// lastPlan and storedPlan belong to housekeeping.
 	lastPlan   *content.Document[plan.Plan]
 	storedPlan plan.Position

@@ -20,6 +20,7 @@ import (
 	capstanv1 "capstan.dev/capstan/api/capstan/v1alpha1"
 	configv1 "capstan.dev/capstan/api/config/v1beta1"
 	libv1 "capstan.dev/capstan/api/lib/v1beta1"
+	"capstan.dev/capstan/pkg/plan"
 )
 
 // DefaultMissedBeats is how many heartbeats a cluster may miss before it is silent.
@@ -87,7 +88,7 @@ type Cluster struct {
 	// Agent is nil until the hub has begun to serve the cluster.
 	Agent *capstanv1.ClusterAgent
 
-	// Ready is set while the agent is connected, and NotReady says why it is not.
+	// Ready is set while the agent is connected and the cluster's checks pass, and NotReady says why it is not.
 	Ready    bool
 	NotReady string
 
@@ -99,6 +100,9 @@ type Cluster struct {
 	Window Window
 
 	MissedBeats int32
+
+	// Checks are those of a SveltosCluster, which its engine runs.
+	Checks plan.ClusterChecks
 
 	// TemplateValues is the JSON of spec.templateValues.
 	TemplateValues []byte
@@ -171,9 +175,9 @@ func (c *Cluster) ReadyReason() string {
 	return ""
 }
 
-func (c *Cluster) unsupported(fields ...string) {
-	if len(fields) > 0 && c.Problem == nil {
-		c.refuse(capstanv1.UnsupportedReason, "this release does not support "+strings.Join(fields, ", "))
+func (c *Cluster) unsupported(field string) {
+	if c.Problem == nil {
+		c.refuse(capstanv1.UnsupportedReason, "this release does not support "+field)
 	}
 }
 

@@ -12,6 +12,7 @@ import (
 
 	capstanv1 "capstan.dev/capstan/api/capstan/v1alpha1"
 	libv1 "capstan.dev/capstan/api/lib/v1beta1"
+	"capstan.dev/capstan/pkg/plan"
 )
 
 const pausedBySpec = "its spec.paused is set"
@@ -30,7 +31,7 @@ func (c *Cluster) readSveltos(object *libv1.SveltosCluster, now time.Time) {
 
 	if spec.ActiveWindow != nil {
 		var err error
-		if c.Window, err = windowAt(spec.ActiveWindow, now); err != nil {
+		if c.Window, err = WindowAt(spec.ActiveWindow, now); err != nil {
 			c.refuse(capstanv1.InvalidSpecReason, fmt.Sprintf("spec.activeWindow.%v", err))
 		} else if !c.Window.IsOpen() {
 			c.Paused = "its activeWindow is closed until " + c.Window.Opens.UTC().Format(time.RFC3339)
@@ -40,17 +41,10 @@ func (c *Cluster) readSveltos(object *libv1.SveltosCluster, now time.Time) {
 		c.Paused = pausedBySpec
 	}
 
-	var unsupported []string
-	if len(spec.ReadinessChecks) > 0 {
-		unsupported = append(unsupported, "spec.readinessChecks")
-	}
-	if len(spec.LivenessChecks) > 0 {
-		unsupported = append(unsupported, "spec.livenessChecks")
-	}
+	c.Checks = plan.ClusterChecks{Readiness: spec.ReadinessChecks, Liveness: spec.LivenessChecks}
 	if spec.WorkloadIdentity != nil {
-		unsupported = append(unsupported, "spec.workloadIdentity")
+		c.unsupported("spec.workloadIdentity")
 	}
-	c.unsupported(unsupported...)
 }
 
 func (c *Cluster) readClusterAPI(object *clusterv1.Cluster) {

@@ -27,7 +27,8 @@ func (w Window) NextChange() time.Time {
 	return w.Opens
 }
 
-func windowAt(spec *libv1.ActiveWindow, now time.Time) (window Window, err error) {
+// WindowAt returns the next ends of a recurring window.
+func WindowAt(spec *libv1.ActiveWindow, now time.Time) (window Window, err error) {
 	if window.Opens, err = nextTime(spec.From, now); err != nil {
 		return Window{}, fmt.Errorf("from: %w", err)
 	}

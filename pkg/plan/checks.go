@@ -5,6 +5,7 @@ import (
 
 	configv1 "capstan.dev/capstan/api/config/v1beta1"
 	libv1 "capstan.dev/capstan/api/lib/v1beta1"
+	"capstan.dev/capstan/pkg/content"
 )
 
 // Checks are a profile's four lists of checks.
@@ -35,4 +36,22 @@ func (c Checks) For(feature configv1.FeatureID) Checks {
 type ClusterChecks struct {
 	Readiness []libv1.ClusterCheck `json:"readiness,omitempty"`
 	Liveness  []libv1.ClusterCheck `json:"liveness,omitempty"`
+}
+
+// Digest identifies the checks. It is empty if there are none.
+func (c ClusterChecks) Digest() string {
+	if len(c.Readiness)+len(c.Liveness) == 0 {
+		return ""
+	}
+	return content.DigestOf(c)
+}
+
+// ClusterVerdict is the outcome of a cluster's own checks.
+type ClusterVerdict struct {
+	// Checks is the digest of the ClusterChecks that were run.
+	Checks string `json:"checks,omitempty"`
+
+	// Readiness and Liveness each say which check does not pass, and why.
+	Readiness string `json:"readiness,omitempty"`
+	Liveness  string `json:"liveness,omitempty"`
 }

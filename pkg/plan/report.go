@@ -53,8 +53,7 @@ type Report struct {
 	// AwaitsConfirmation is set while the latest Plan is held because the mailbox has gone back in time.
 	AwaitsConfirmation bool `json:"awaitsConfirmation,omitempty"`
 
-	// FailedCheck says which of the cluster's own checks does not pass, and why.
-	FailedCheck string `json:"failedCheck,omitempty"`
+	Verdict ClusterVerdict `json:"verdict,omitzero"`
 }
 
 // Agent describes an agent and the cluster that it runs in.
@@ -87,9 +86,10 @@ type FeatureReport struct {
 
 	// Failures counts the failed attempts in a row, if the feature has a limit on them.
 	Failures int32 `json:"failures,omitempty"`
-	// AwaitedProfiles lists the prerequisites that are not provisioned yet, each with why.
+	// AwaitedProfiles lists the prerequisites that are not provisioned yet, each with why, or
+	// for a withdrawal the dependants that are not removed yet. Awaiting has them too.
 	AwaitedProfiles []string `json:"awaitedProfiles,omitempty"`
-	// Health is known once the feature has been provisioned.
+	// Health is given only while Status is Provisioned.
 	Health Health `json:"health,omitzero"`
 }
 
@@ -175,6 +175,8 @@ func (r *Report) bounded(messageLimit int) *Report {
 	agent.Version, agent.KubernetesVersion, agent.ClusterID = Clip(agent.Version, 63), Clip(agent.KubernetesVersion, 63), Clip(agent.ClusterID, 63)
 	agent.Workload.Cause, agent.Endpoint.Cause = Clip(agent.Workload.Cause, MaxMessage), Clip(agent.Endpoint.Cause, MaxMessage)
 	bounded.Problem = Clip(r.Problem, MaxMessage)
+	verdict := &bounded.Verdict
+	verdict.Checks, verdict.Readiness, verdict.Liveness = Clip(verdict.Checks, maxName), Clip(verdict.Readiness, MaxMessage), Clip(verdict.Liveness, MaxMessage)
 	bounded.Unclaimed = clipList(r.Unclaimed, maxUnclaimed)
 	bounded.Features = nil
 	for _, feature := range r.Features {
@@ -187,7 +189,8 @@ var (
 	featureStates = []configv1.FeatureStatus{
 		configv1.FeatureProvisioning, configv1.FeatureProvisioned, configv1.FeatureFailed, configv1.FeatureRemoving,
 	}
-	driftStates = []configv1.DriftState{
+	healthStates = []HealthState{Healthy, Progressing, Unhealthy}
+	driftStates  = []configv1.DriftState{
 		configv1.DriftRepaired, configv1.DriftDetected, configv1.DriftHeld, configv1.DriftContested, configv1.DriftRepairFailed,
 	}
 )
@@ -197,7 +200,11 @@ func (f FeatureReport) bounded(messageLimit int) FeatureReport {
 		f.Status, f.Message = configv1.FeatureFailed, fmt.Sprintf("the agent reported the unknown state %q", f.Status)
 	}
 	f.Reason, f.Message = Clip(f.Reason, 63), Clip(f.Message, messageLimit)
-	f.Awaiting = clipList(f.Awaiting, MaxListed)
+	f.Awaiting, f.AwaitedProfiles = clipList(f.Awaiting, MaxListed), clipList(f.AwaitedProfiles, MaxListed)
+	f.Failures, f.Health.Message = max(f.Failures, 0), Clip(f.Health.Message, messageLimit/2)
+	if f.Status != configv1.FeatureProvisioned || !slices.Contains(healthStates, f.Health.State) {
+		f.Health = Health{}
+	}
 
 	drift, releases := f.Drift, f.Releases
 	f.Drift, f.Releases = nil, nil

@@ -15,6 +15,11 @@ const (
 	NeverConnectedReason = "NeverConnected"
 	SilentReason         = "Silent"
 	UnsupportedReason    = "Unsupported"
+
+	// ReadinessCheckFailedReason: spec.readinessChecks have not passed yet, and nothing new is deployed.
+	ReadinessCheckFailedReason = "ReadinessCheckFailed"
+	// LivenessCheckFailedReason: the agent is connected, but one of spec.livenessChecks does not pass.
+	LivenessCheckFailedReason = "LivenessCheckFailed"
 )
 
 // ConnectionStatus says whether the hub is in touch with a cluster.

@@ -31,6 +31,7 @@ import (
 	"capstan.dev/capstan/controllers/hub/profile"
 	"capstan.dev/capstan/controllers/hub/reconciling"
 	"capstan.dev/capstan/controllers/hub/revisions"
+	"capstan.dev/capstan/controllers/hub/set"
 	"capstan.dev/capstan/controllers/hub/summary"
 	"capstan.dev/capstan/pkg/content"
 	"capstan.dev/capstan/pkg/kustomize"
@@ -114,6 +115,7 @@ func Setup(ctx context.Context, mgr manager.Manager, options Options) error {
 			TrustKubeconfigs: options.TrustKubeconfigs, Version: options.Version,
 		},
 		&agents.Reconciler{Cache: c, APIReader: uncached, Clusters: clusters, Office: office, Board: board, Inputs: live},
+		&set.Reconciler{Client: c, Clusters: clusters},
 		&profile.Reconciler{Client: c, APIReader: uncached, Clusters: clusters, Recorder: recorder, Revisions: library, Inputs: live},
 		&summary.Reconciler{
 			Client: c, APIReader: uncached, Clusters: clusters, Recorder: recorder, Office: office, Revisions: library, Inputs: live,

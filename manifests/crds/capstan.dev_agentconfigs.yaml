@@ -182,8 +182,9 @@ spec:
                     type: object
                 type: object
               tolerations:
-                description: tolerations replaces the agent's tolerations. By default
-                  an agent on the host network tolerates every taint.
+                description: |-
+                  tolerations replaces the agent's tolerations. By default an agent on the host network tolerates
+                  the taints of control plane nodes, and of nodes that still lack a CNI or a cloud provider.
                 items:
                   description: |-
                     The pod this Toleration is attached to tolerates any taint that matches

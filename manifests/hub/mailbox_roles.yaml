@@ -20,7 +20,7 @@ rules:
     verbs: [get, list, watch]
   - apiGroups: [capstan.dev]
     resources: [reports]
-    resourceNames: [report]
+    resourceNames: [report, holdings, predictions]
     verbs: [get, patch]
   - apiGroups: [coordination.k8s.io]
     resources: [leases]

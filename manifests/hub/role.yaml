@@ -140,18 +140,29 @@ rules:
 - apiGroups:
   - lib.projectsveltos.io
   resources:
+  - clustersets
+  - sets
+  verbs:
+  - get
+  - list
+  - watch
+- apiGroups:
+  - lib.projectsveltos.io
+  resources:
+  - clustersets/status
+  - sets/status
+  - sveltosclusters/status
+  verbs:
+  - update
+- apiGroups:
+  - lib.projectsveltos.io
+  resources:
   - sveltosclusters
   verbs:
   - get
   - list
   - patch
   - watch
-- apiGroups:
-  - lib.projectsveltos.io
-  resources:
-  - sveltosclusters/status
-  verbs:
-  - update
 - apiGroups:
   - rbac.authorization.k8s.io
   resourceNames:

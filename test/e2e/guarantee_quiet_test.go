@@ -52,7 +52,7 @@ var _ = Describe("One deployment, one log line", func() {
 			latest := writes()
 			writes = allWritesFromNow()
 			return latest
-		}).WithPolling(500 * time.Millisecond).MustPassRepeatedly(3).Should(BeEmpty())
+		}).WithPolling(500 * time.Millisecond).MustPassRepeatedly(5).Should(BeEmpty())
 	}
 
 	It("logs Deployed once for each real deployment, with profile, feature, revision and duration", func() {

@@ -26,6 +26,7 @@ func AddToScheme(scheme *runtime.Scheme) error {
 	scheme.AddKnownTypes(GroupVersion,
 		&ClusterProfile{}, &ClusterProfileList{},
 		&Profile{}, &ProfileList{},
+		&ClusterPromotion{}, &ClusterPromotionList{},
 		&ClusterSummary{}, &ClusterSummaryList{},
 	)
 	metav1.AddToGroupVersion(scheme, GroupVersion)

@@ -8,14 +8,10 @@ package engine
 
 import (
 	"context"
-	"fmt"
 	"sync"
 
 	"github.com/go-logr/logr"
-	"k8s.io/client-go/dynamic"
-	"k8s.io/client-go/kubernetes"
 	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
-	"k8s.io/client-go/metadata"
 	"k8s.io/client-go/rest"
 	"k8s.io/utils/clock"
 
@@ -56,19 +52,25 @@ type Options struct {
 	// Agent describes the engine's host in its Reports.
 	Agent plan.Agent
 
+	// Confine, if set, is asked before a profile reads or writes an object, or has a
+	// namespace made for it. An error refuses that object, and is shown in status.
+	Confine func(plan.Profile, inventory.ID) error
+
 	Log logr.Logger
 }
 
 // Engine serves one cluster.
 type Engine struct {
-	mailbox  Mailbox
-	log      logr.Logger
-	view     *discovery.View
-	objects  *apply.Client
-	releases *helm.Client
-	detector *drift.Detector
-	contents *contentCache
-	store    *store
+	mailbox    Mailbox
+	log        logr.Logger
+	connection *connection
+	confine    func(plan.Profile, inventory.ID) error
+	view       *discovery.View
+	objects    *apply.Client
+	releases   *helm.Client
+	detector   *drift.Detector
+	contents   *contentCache
+	store      *store
 
 	slots chan struct{}
 	locks objectLocks
@@ -100,40 +102,22 @@ type Engine struct {
 
 // New returns an Engine. It makes no request until it is run.
 func New(options Options) (*Engine, error) {
-	config := rest.CopyConfig(options.Cluster)
-	// The work slots bound the load, and the server has its own fairness.
-	config.QPS = -1
-	config.WarningHandlerWithContext = rest.NoWarnings{}
-
-	httpClient, err := rest.HTTPClientFor(config)
-	if err != nil {
-		return nil, fmt.Errorf("connecting to the cluster: %w", err)
-	}
-	clientset, err := kubernetes.NewForConfigAndClient(config, httpClient)
+	connection, err := connect(options.Cluster)
 	if err != nil {
 		return nil, err
 	}
-	dynamicClient, err := dynamic.NewForConfigAndClient(config, httpClient)
-	if err != nil {
-		return nil, err
-	}
-	metadataClient, err := metadata.NewForConfigAndClient(config, httpClient)
-	if err != nil {
-		return nil, err
-	}
-
 	e := &Engine{
 		mailbox: options.Mailbox, log: options.Log,
+		connection: connection, view: connection.view, confine: options.Confine,
 		contents: newContentCache(options.Mailbox, content.NewStore(options.Store, "copy")),
 		store:    newStore(options.Store),
 		slots:    make(chan struct{}, max(1, options.MaxActive)),
 		agent:    options.Agent, inventory: &inventory.Inventory{},
 		runs: map[inventory.Owner]*run{}, jobs: map[inventory.ID]*job{}, waits: map[*worker][]string{},
 	}
-	e.view = discovery.NewView(clientset.Discovery(), dynamicClient, metadataClient)
-	e.objects = apply.NewClient(dynamicClient, metadataClient, e.view)
-	e.releases = helm.NewClient(config, httpClient, clientset.CoreV1(), e.objects, e.view)
-	e.detector = drift.NewDetector(dynamicClient, e.objects, driftObserver{e}, clock.RealClock{})
+	own := e.as(plan.Identity{})
+	e.objects, e.releases = own.objects, own.releases
+	e.detector = drift.NewDetector(own.dynamic, e.objects, driftObserver{e}, clock.RealClock{})
 	return e, nil
 }
 

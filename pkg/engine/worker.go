@@ -6,6 +6,7 @@ import (
 	"sync"
 
 	"capstan.dev/capstan/pkg/inventory"
+	"capstan.dev/capstan/pkg/plan"
 )
 
 // worker is one strand of work. It holds a slot except while it waits.
@@ -15,7 +16,20 @@ type worker struct {
 	// owner is whose status shows the worker's waits. It is guarded by Engine.mu,
 	// since a Helm action can be handed over while it runs.
 	owner inventory.Owner
+
+	// identity is whose rights the work has, to its end.
+	identity plan.Identity
 }
+
+// workerFor returns a worker with a run's identity. The engine must not be locked.
+func (e *Engine) workerFor(r *run) *worker {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	return &worker{Engine: e, owner: r.owner, identity: e.identityOf(r)}
+}
+
+// cluster returns the clients through which the worker does all its reading and writing.
+func (w *worker) cluster() *access { return w.as(w.identity) }
 
 // work runs act once a slot is free.
 func (w *worker) work(ctx context.Context, act func() error) error {

@@ -52,24 +52,12 @@ func (e *conflictError) Error() string {
 	return fmt.Sprintf("%s is managed by %s", e.id, e.winner.Owner)
 }
 
-// rank is a claimant's standing in a conflict.
-type rank struct {
-	profile plan.Profile
-	tier    int32
-}
-
-// displaces reports whether a newcomer takes what a holder still wants.
-func (r rank) displaces(holder rank) bool {
-	tenant := r.profile.Kind == configv1.ProfileKind && holder.profile.Kind != configv1.ProfileKind
-	return !tenant && r.tier < holder.tier
-}
-
-func (e *Engine) rankOf(r *run) rank {
-	standing := rank{profile: r.owner.Profile, tier: configv1.DefaultTier}
+func (e *Engine) rankOf(r *run) inventory.Rank {
+	standing := inventory.Rank{Profile: r.owner.Profile, Tier: configv1.DefaultTier}
 	if r.order.feature != nil {
-		standing.tier = r.order.feature.Settings.Tier
+		standing.Tier = r.order.feature.Settings.Tier
 	} else if record := e.inventory.Records[r.owner]; record != nil {
-		standing.tier = record.Feature.Settings.Tier
+		standing.Tier = record.Feature.Settings.Tier
 	}
 	return standing
 }
@@ -105,37 +93,32 @@ func (e *Engine) defends(holding inventory.Holding, id inventory.ID) bool {
 	return holder.claims[*holding.Release] && (rendered == nil || rendered[id])
 }
 
-// conflict returns why a run may not have one of the items, if there is a reason.
-func (e *Engine) conflict(r *run, ids []inventory.ID) error {
-	for _, id := range ids {
-		for _, holding := range e.rivals(r, id) {
-			// A release cannot do without one of its objects, whatever the tiers.
-			if e.defends(holding, id) && (holding.Release != nil || !e.rankOf(r).displaces(e.rankOf(e.runs[holding.Owner]))) {
-				return &conflictError{id: id, winner: holding}
-			}
+// conflict returns why a run may not have an item, or nil.
+func (e *Engine) conflict(r *run, id inventory.ID) *conflictError {
+	for _, holding := range e.rivals(r, id) {
+		// A release cannot do without one of its objects, whatever the tiers.
+		if e.defends(holding, id) && (holding.Release != nil || !e.rankOf(r).Displaces(e.rankOf(e.runs[holding.Owner]))) {
+			return &conflictError{id: id, winner: holding}
 		}
 	}
 	return nil
 }
 
-// acquire lists the items as the run's, taking over those that others give up
-// or must yield. It takes all or nothing. describe is asked about the items that are new to the inventory.
 func (w *worker) acquire(ctx context.Context, r *run, ids []inventory.ID, describe func(i int) (*inventory.Item, error)) error {
-	// A holder whose new content is on its way may be about to let go.
-	err := w.awaitOthers(ctx, func() (obstacles []string) {
-		for _, id := range ids {
-			for _, holding := range w.rivals(r, id) {
-				if holder := w.runs[holding.Owner]; holder != nil && holder.claims == nil && holder.state != configv1.FeatureFailed {
-					obstacles = append(obstacles, awaitingContent(holding.Owner))
-				}
-			}
-		}
-		return obstacles
-	})
-	if err != nil {
-		return err
+	lost, err := w.takeAvailable(ctx, r, ids, describe)
+	if err == nil && len(lost) > 0 {
+		return lost[0]
 	}
+	return err
+}
 
+// takeAvailable lists the items as the run's, taking over those that others give up or must yield, and
+// returns the conflicts. If there are any it takes nothing, or with continueOnConflict all the rest.
+// describe is asked about the items that are new to the inventory.
+func (w *worker) takeAvailable(ctx context.Context, r *run, ids []inventory.ID, describe func(i int) (*inventory.Item, error)) (lost []*conflictError, err error) {
+	if err := w.awaitOthers(ctx, func() []string { return w.undeclaredHolders(r, ids) }); err != nil {
+		return nil, err
+	}
 	if w.anyRivals(r, ids) {
 		w.previewReleases(ctx)
 	}
@@ -144,31 +127,56 @@ func (w *worker) acquire(ctx context.Context, r *run, ids []inventory.ID, descri
 	for {
 		var unknown []int
 		w.locked(func() {
-			if err = cmp.Or(context.Cause(ctx), w.conflict(r, ids)); err != nil {
-				return
-			}
-			for i, id := range ids {
-				if described[id] == nil && len(w.inventory.Holdings(id)) == 0 {
-					unknown = append(unknown, i)
-				}
-			}
-			if len(unknown) == 0 {
-				w.begin(r)
-				for _, id := range ids {
-					w.take(r, id, described[id])
-				}
+			if err = context.Cause(ctx); err == nil {
+				lost, unknown = w.takeDescribed(r, ids, described)
 			}
 		})
 		if len(unknown) == 0 {
-			return err
+			return lost, err
 		}
 		// The cluster is read without the lock, so all is checked again afterwards.
 		for _, i := range unknown {
 			if described[ids[i]], err = describe(i); err != nil {
-				return err
+				return nil, err
 			}
 		}
 	}
+}
+
+// undeclaredHolders lists the holders whose new content is on its way, and who may be about to let go.
+func (e *Engine) undeclaredHolders(r *run, ids []inventory.ID) (obstacles []string) {
+	for _, id := range ids {
+		for _, holding := range e.rivals(r, id) {
+			if holder := e.runs[holding.Owner]; holder != nil && holder.claims == nil && holder.state != configv1.FeatureFailed {
+				obstacles = append(obstacles, awaitingContent(holding.Owner))
+			}
+		}
+	}
+	return obstacles
+}
+
+// takeDescribed takes nothing while any item that it would take is unknown.
+func (e *Engine) takeDescribed(r *run, ids []inventory.ID, described map[inventory.ID]*inventory.Item) (lost []*conflictError, unknown []int) {
+	var available []inventory.ID
+	for i, id := range ids {
+		if conflict := e.conflict(r, id); conflict != nil {
+			lost = append(lost, conflict)
+			continue
+		}
+		if available = append(available, id); described[id] == nil && len(e.inventory.Holdings(id)) == 0 {
+			unknown = append(unknown, i)
+		}
+	}
+	if len(lost) > 0 && !r.order.feature.Settings.ContinueOnConflict {
+		return lost, nil
+	}
+	if len(unknown) == 0 {
+		e.begin(r)
+		for _, id := range available {
+			e.take(r, id, described[id])
+		}
+	}
+	return lost, unknown
 }
 
 func (e *Engine) take(r *run, id inventory.ID, described *inventory.Item) {
@@ -194,6 +202,10 @@ func (e *Engine) take(r *run, id inventory.ID, described *inventory.Item) {
 
 func (e *Engine) transfer(id inventory.ID, from inventory.Holding, to inventory.Owner) {
 	e.inventory.Transfer(id, from, to)
+	// An heir can be withdrawn before it has begun, and must then remove with its own rights.
+	if record, heir := e.inventory.Record(to), e.runs[to]; heir != nil && record.Feature.Hash == "" {
+		record.Feature.Settings.Identity = e.identityOf(heir)
+	}
 	e.clearFinding(from.Owner, id)
 	if j := e.jobs[id]; j != nil && j.digest == uninstallDigest {
 		j.interrupt()
@@ -208,7 +220,7 @@ func (e *Engine) heir(id inventory.ID, leaving inventory.Owner) (heir *run) {
 		if r.owner == leaving || r.order.feature == nil || !r.claims[id] {
 			continue
 		}
-		if heir == nil || cmp.Or(cmp.Compare(e.rankOf(r).tier, e.rankOf(heir).tier), cmp.Compare(r.owner.String(), heir.owner.String())) < 0 {
+		if heir == nil || cmp.Or(cmp.Compare(e.rankOf(r).Tier, e.rankOf(heir).Tier), cmp.Compare(r.owner.String(), heir.owner.String())) < 0 {
 			heir = r
 		}
 	}

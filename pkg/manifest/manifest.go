@@ -26,6 +26,8 @@ type Document struct {
 	// Index counts from 1 and leaves out empty documents. The items of a List share its index.
 	Index  int
 	Object *unstructured.Unstructured
+	// Status is what was dropped from Object, for whoever applies to that subresource.
+	Status any
 }
 
 // Parse reads the objects in a stream of YAML or JSON documents, in the order written.
@@ -43,7 +45,7 @@ func Parse(data []byte) ([]Document, error) {
 	)
 	for node, err := range nodes(text) {
 		index++
-		var objects []*unstructured.Unstructured
+		var objects []Document
 		if err == nil {
 			objects, err = readDocument(&converter, node)
 		}
@@ -51,7 +53,8 @@ func Parse(data []byte) ([]Document, error) {
 			return nil, fmt.Errorf("document %d: %w", index, err)
 		}
 		for _, object := range objects {
-			documents = append(documents, Document{Index: index, Object: object})
+			object.Index = index
+			documents = append(documents, object)
 		}
 		if len(documents) > maxObjects {
 			return nil, fmt.Errorf("document %d: %w", index, errorAt(node, "there are more objects than the limit of %d", maxObjects))
@@ -60,7 +63,35 @@ func Parse(data []byte) ([]Document, error) {
 	return documents, nil
 }
 
-func readDocument(c *converter, node *yaml.Node) ([]*unstructured.Unstructured, error) {
+// ParseFragments is Parse for documents that need not be objects, such as patches.
+func ParseFragments(data []byte) ([]any, error) {
+	text, err := decodeText(data)
+	if err != nil {
+		return nil, err
+	}
+	var (
+		fragments []any
+		converter converter
+	)
+	for node, err := range nodes(text) {
+		if err != nil {
+			return nil, err
+		}
+		fragment, err := converter.convert(node)
+		if err != nil {
+			return nil, err
+		}
+		fragments = append(fragments, fragment)
+	}
+	return fragments, nil
+}
+
+// Check says whether an object that was changed after parsing would still pass Parse.
+func Check(object *unstructured.Unstructured) error {
+	return candidate{Unstructured: object, node: &yaml.Node{}}.validate()
+}
+
+func readDocument(c *converter, node *yaml.Node) ([]Document, error) {
 	value, err := c.convert(node)
 	if err != nil {
 		return nil, err
@@ -87,5 +118,8 @@ func nodes(text []byte) iter.Seq2[*yaml.Node, error] {
 }
 
 func errorAt(node *yaml.Node, format string, args ...any) error {
+	if node.Line == 0 {
+		return fmt.Errorf(format, args...)
+	}
 	return fmt.Errorf("line %d: %s", node.Line, fmt.Sprintf(format, args...))
 }

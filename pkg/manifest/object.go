@@ -14,7 +14,7 @@ import (
 )
 
 // objectsIn returns the object that value is, or those it lists. The node is only for line numbers.
-func objectsIn(value any, node *yaml.Node) ([]*unstructured.Unstructured, error) {
+func objectsIn(value any, node *yaml.Node) ([]Document, error) {
 	fields, ok := value.(map[string]any)
 	if !ok {
 		return nil, errorAt(node, "found %s, not a Kubernetes object", describe(value))
@@ -26,8 +26,9 @@ func objectsIn(value any, node *yaml.Node) ([]*unstructured.Unstructured, error)
 	if err := object.validate(); err != nil {
 		return nil, err
 	}
+	document := Document{Object: object.Unstructured, Status: fields["status"]}
 	object.dropServerFields()
-	return []*unstructured.Unstructured{object.Unstructured}, nil
+	return []Document{document}, nil
 }
 
 // candidate is a map that has yet to prove itself an object.
@@ -42,7 +43,7 @@ func (c candidate) isList() bool {
 	return c.GetKind() == "List" || strings.HasSuffix(c.GetKind(), "List") && hasItems && c.GetName() == ""
 }
 
-func (c candidate) items() ([]*unstructured.Unstructured, error) {
+func (c candidate) items() ([]Document, error) {
 	itemsNode := locate(c.node, "items")
 	items, ok := c.Object["items"].([]any)
 	if _, present := c.Object["items"]; !present {
@@ -52,7 +53,7 @@ func (c candidate) items() ([]*unstructured.Unstructured, error) {
 	if !ok && c.Object["items"] != nil {
 		return nil, errorAt(itemsNode, "items is %s, not a list", describe(c.Object["items"]))
 	}
-	var objects []*unstructured.Unstructured
+	var objects []Document
 	for i, item := range items {
 		// An API server leaves the type off the items of a typed list.
 		if fields, ok := item.(map[string]any); ok && c.GetKind() != "List" && fields["kind"] == nil && fields["apiVersion"] == nil {

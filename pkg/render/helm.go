@@ -22,8 +22,9 @@ import (
 )
 
 const (
-	defaultTimeout    = 5 * time.Minute
-	defaultMaxHistory = 2
+	defaultTimeout      = 5 * time.Minute
+	defaultMaxHistory   = 2
+	defaultRecoverAfter = 5
 
 	maxReleaseName = 53
 )
@@ -35,6 +36,10 @@ func (helmFeature) ID() configv1.FeatureID { return configv1.FeatureHelm }
 
 func (helmFeature) Items(spec *configv1.ProfileSpec) int { return len(spec.HelmCharts) }
 
+func (helmFeature) LocalItems(*configv1.ProfileSpec) int { return 0 }
+
+func (helmFeature) isLocal(*configv1.ProfileSpec, int) bool { return false }
+
 func (helmFeature) part(ctx context.Context, r *reading, index int) (plan.Part, error) {
 	spec := r.revision.Spec.HelmCharts[index].DeepCopy()
 	name, err := r.releaseName(ctx, spec)
@@ -42,6 +47,11 @@ func (helmFeature) part(ctx context.Context, r *reading, index int) (plan.Part, 
 		return plan.Part{}, fmt.Errorf("helmCharts[%d]: %w", index, err)
 	}
 	source := "release " + name.String()
+	if spec.HelmChartAction == configv1.HelmChartActionUninstall {
+		release := plan.Release{ReleaseName: name, Uninstall: true, Options: optionsOf(ptr.Deref(spec.Options, configv1.HelmOptions{}))}
+		r.note(content.DigestOf(release))
+		return r.finish(ctx, source, true, func() ([]byte, error) { return json.Marshal(release) })
+	}
 
 	// The chart is no input of the values, so a new version leaves random ones as they are.
 	chart, chartErr := (&reading{Pass: r.Pass, previous: r.previous}).chart(ctx, spec, index)
@@ -152,16 +162,48 @@ func optionsOf(options configv1.HelmOptions) plan.ReleaseOptions {
 	if options.Timeout != nil && options.Timeout.Duration > 0 {
 		timeout = options.Timeout.Duration
 	}
+	install, upgrade, uninstall := options.InstallOptions, options.UpgradeOptions, options.UninstallOptions
+	recoverAfter := install.RecoverAfterConsecutiveFailures
+	if ptr.Deref(recoverAfter, defaultRecoverAfter) == defaultRecoverAfter {
+		recoverAfter = nil
+	}
 	return plan.ReleaseOptions{
 		Wait: options.Wait, WaitForJobs: options.WaitForJobs, Atomic: options.Atomic, Timeout: timeout,
-		SkipCRDs:         options.SkipCRDs,
-		CreateNamespace:  ptr.Deref(options.InstallOptions.CreateNamespace, true),
-		MaxHistory:       int(ptr.Deref(options.UpgradeOptions.MaxHistory, defaultMaxHistory)),
-		NoInstallHooks:   options.DisableHooks || options.InstallOptions.DisableHooks,
-		NoUpgradeHooks:   options.DisableHooks || options.UpgradeOptions.DisableHooks,
-		NoUninstallHooks: options.DisableHooks || options.UninstallOptions.DisableHooks,
-		Labels:           options.Labels, Description: options.Description,
+		Labels: options.Labels, Description: options.Description,
+		SkipCRDs:             options.SkipCRDs,
+		SkipSchemaValidation: options.SkipSchemaValidation,
+		RunTests:             options.RunTests,
+		PostRenderStrategy:   unlessDefault(options.PostRenderStrategy, "combined"),
+
+		NoInstallHooks:         options.DisableHooks || install.DisableHooks,
+		CreateNamespace:        ptr.Deref(install.CreateNamespace, true),
+		NoReplace:              !ptr.Deref(install.Replace, true),
+		TakeOwnershipOnInstall: install.TakeOwnership,
+		RecoverAfter:           recoverAfter,
+
+		NoUpgradeHooks:         options.DisableHooks || upgrade.DisableHooks,
+		MaxHistory:             int(ptr.Deref(upgrade.MaxHistory, defaultMaxHistory)),
+		TakeOwnershipOnUpgrade: upgrade.TakeOwnership,
+		UpgradeCRDs:            upgrade.UpgradeCRDs,
+		Force:                  upgrade.Force,
+		CleanupOnFail:          upgrade.CleanupOnFail,
+		SubNotes:               upgrade.SubNotes,
+		// As with helm, resetValues overrides both ways of reusing.
+		ReuseValues:          upgrade.ReuseValues && !upgrade.ResetValues,
+		ResetThenReuseValues: upgrade.ResetThenReuseValues && !upgrade.ResetValues,
+
+		NoUninstallHooks:    options.DisableHooks || uninstall.DisableHooks,
+		KeepHistory:         uninstall.KeepHistory,
+		DeletionPropagation: unlessDefault(uninstall.DeletionPropagation, "background"),
 	}
+}
+
+// unlessDefault keeps a default that is spelt out from changing a hash.
+func unlessDefault[T comparable](value, standard T) (zero T) {
+	if value == standard {
+		return zero
+	}
+	return value
 }
 
 // mergeValues lays one set of values over another, as a later -f does for helm:

@@ -25,6 +25,12 @@ func (kustomizeFeature) ID() configv1.FeatureID { return configv1.FeatureKustomi
 
 func (kustomizeFeature) Items(spec *configv1.ProfileSpec) int { return len(spec.KustomizationRefs) }
 
+func (f kustomizeFeature) LocalItems(spec *configv1.ProfileSpec) int { return countLocal(f, spec) }
+
+func (kustomizeFeature) isLocal(spec *configv1.ProfileSpec, index int) bool {
+	return spec.KustomizationRefs[index].DeploymentType == configv1.DeploymentTypeLocal
+}
+
 func (f kustomizeFeature) part(ctx context.Context, r *reading, index int) (plan.Part, error) {
 	ref := r.revision.Spec.KustomizationRefs[index]
 	key, source, err := r.content(ctx, reference{Kind: ref.Kind, Namespace: ref.Namespace, Name: ref.Name, Optional: ref.Optional})
@@ -32,7 +38,7 @@ func (f kustomizeFeature) part(ctx context.Context, r *reading, index int) (plan
 		return plan.Part{}, err
 	}
 	if source == nil {
-		return r.finishEmpty(ctx, key)
+		return r.finishEmpty(ctx, key.String())
 	}
 
 	request := kustomize.Request{Archive: source.Data[archiveKey], Path: ref.Path, Components: slices.Clone(ref.Components)}

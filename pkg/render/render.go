@@ -5,11 +5,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"reflect"
 	"slices"
 	"sync"
 	"time"
 
 	"k8s.io/utils/lru"
+	"k8s.io/utils/ptr"
 
 	configv1 "capstan.dev/capstan/api/config/v1beta1"
 	"capstan.dev/capstan/pkg/content"
@@ -25,6 +27,11 @@ type Feature interface {
 
 	// Items counts the items that a spec has for this feature.
 	Items(spec *configv1.ProfileSpec) int
+
+	// LocalItems counts those among them that are deployed to the hub.
+	LocalItems(spec *configv1.ProfileSpec) int
+
+	isLocal(spec *configv1.ProfileSpec, index int) bool
 
 	// part renders one item.
 	part(ctx context.Context, r *reading, index int) (plan.Part, error)
@@ -56,34 +63,72 @@ func NewPass(revision *Revision, cluster *fleet.Cluster, inputs Inputs, storage 
 // ReadCluster reports whether any template has looked at the cluster.
 func (p *Pass) ReadCluster() bool { return p.context != nil }
 
-// Render returns the whole feature, or an error and nothing. Of the previous
-// render, which may be nil, it reuses each part whose inputs are the same.
+// Render returns all of a feature that is deployed to the cluster, or an error and nothing.
+// Of the previous render, which may be nil, it reuses each part whose inputs are the same.
 func (p *Pass) Render(ctx context.Context, feature Feature, previous *plan.Feature) (plan.Feature, error) {
-	spec := &p.revision.Spec
-	var parts []plan.Part
-	var firstErr error
-	// It goes on after a failure, so that all that is missing is watched and all charts are fetched at once.
-	for i := range feature.Items(spec) {
-		r := &reading{Pass: p}
-		if previous != nil {
-			r.previous = previous.Parts
+	parts, err := p.parts(ctx, feature, false, previous)
+	if err != nil {
+		return plan.Feature{}, err
+	}
+	spec, settings := &p.revision.Spec, p.settings(feature.ID())
+	settings.Checks = plan.ChecksOf(spec).For(feature.ID())
+	// A feature without parts has no settings, and its checks would never run.
+	if len(parts) == 0 && feature.LocalItems(spec) > 0 && !reflect.ValueOf(settings.Checks).IsZero() {
+		part, err := p.newReading(false, previous).finishEmpty(ctx, "items deployed to the hub")
+		if err != nil {
+			return plan.Feature{}, err
 		}
-		part, err := feature.part(ctx, r, i)
-		if err == nil && part.Chart != nil && slices.ContainsFunc(parts, func(other plan.Part) bool { return other.Source == part.Source }) {
+		parts = append(parts, part)
+	}
+	return plan.NewFeature(feature.ID(), settings, parts), nil
+}
+
+// RenderLocal is Render for the items with deploymentType Local. Checks are of the cluster, so it has none.
+func (p *Pass) RenderLocal(ctx context.Context, feature Feature, previous *plan.Feature) (plan.Feature, error) {
+	parts, err := p.parts(ctx, feature, true, previous)
+	if err != nil {
+		return plan.Feature{}, err
+	}
+	return plan.NewFeature(feature.ID(), p.settings(feature.ID()), parts), nil
+}
+
+// parts goes on after a failure, so that all that is missing is watched and all charts are fetched at once.
+func (p *Pass) parts(ctx context.Context, feature Feature, local bool, previous *plan.Feature) (parts []plan.Part, firstErr error) {
+	for i := range feature.Items(&p.revision.Spec) {
+		if feature.isLocal(&p.revision.Spec, i) != local {
+			continue
+		}
+		part, err := feature.part(ctx, p.newReading(local, previous), i)
+		if err == nil && feature.ID() == configv1.FeatureHelm && slices.ContainsFunc(parts, func(other plan.Part) bool { return other.Source == part.Source }) {
 			err = invalid("%s is listed twice", part.Source)
 		}
 		parts, firstErr = append(parts, part), cmp.Or(firstErr, err)
 	}
-	if firstErr != nil {
-		return plan.Feature{}, firstErr
+	return parts, firstErr
+}
+
+func (p *Pass) settings(feature configv1.FeatureID) plan.Settings {
+	spec := &p.revision.Spec
+	return plan.Settings{
+		Tier:               cmp.Or(spec.Tier, configv1.DefaultTier),
+		Mode:               cmp.Or(spec.SyncMode, configv1.SyncModeContinuous),
+		LeaveDrift:         spec.DriftPolicy == configv1.DriftPolicyReport,
+		Exclusions:         spec.DriftExclusions,
+		Parallel:           spec.HelmChartOrder == configv1.HelmChartOrderParallel && feature == configv1.FeatureHelm,
+		ContinueOnConflict: spec.ContinueOnConflict,
+		ContinueOnError:    spec.ContinueOnError,
+		MaxFailures:        ptr.Deref(spec.MaxConsecutiveFailures, 0),
+		Reloader:           spec.Reloader,
 	}
-	return plan.NewFeature(feature.ID(), plan.Settings{
-		Tier:       cmp.Or(spec.Tier, configv1.DefaultTier),
-		Mode:       cmp.Or(spec.SyncMode, configv1.SyncModeContinuous),
-		LeaveDrift: spec.DriftPolicy == configv1.DriftPolicyReport,
-		Exclusions: spec.DriftExclusions,
-		Parallel:   spec.HelmChartOrder == configv1.HelmChartOrderParallel && feature.ID() == configv1.FeatureHelm,
-	}, parts), nil
+}
+
+func countLocal(feature Feature, spec *configv1.ProfileSpec) (count int) {
+	for i := range feature.Items(spec) {
+		if feature.isLocal(spec, i) {
+			count++
+		}
+	}
+	return count
 }
 
 // reading is the rendering of one part, and the record of what went into it.
@@ -91,6 +136,16 @@ type reading struct {
 	*Pass
 	previous []plan.Part
 	noted    []string
+	// private keeps the part from being stored where other clusters share it.
+	private bool
+}
+
+func (p *Pass) newReading(private bool, previous *plan.Feature) *reading {
+	r := &reading{Pass: p, private: private}
+	if previous != nil {
+		r.previous = previous.Parts
+	}
+	return r
 }
 
 func (r *reading) note(inputs ...string) { r.noted = append(r.noted, inputs...) }
@@ -115,7 +170,7 @@ func (r *reading) finish(ctx context.Context, source string, private bool, build
 	if len(data) > content.MaxSize {
 		return part, invalid("%s renders to %d bytes, and the limit is %d", source, len(data), content.MaxSize)
 	}
-	if part.Content, err = r.storage.Put(ctx, data, private); err != nil {
+	if part.Content, err = r.storage.Put(ctx, data, private || r.private); err != nil {
 		return part, fmt.Errorf("%s: %w", source, err)
 	}
 	return part, nil

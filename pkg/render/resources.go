@@ -17,6 +17,12 @@ func (resourcesFeature) ID() configv1.FeatureID { return configv1.FeatureResourc
 
 func (resourcesFeature) Items(spec *configv1.ProfileSpec) int { return len(spec.PolicyRefs) }
 
+func (f resourcesFeature) LocalItems(spec *configv1.ProfileSpec) int { return countLocal(f, spec) }
+
+func (resourcesFeature) isLocal(spec *configv1.ProfileSpec, index int) bool {
+	return spec.PolicyRefs[index].DeploymentType == configv1.DeploymentTypeLocal
+}
+
 func (f resourcesFeature) part(ctx context.Context, r *reading, index int) (plan.Part, error) {
 	ref := r.revision.Spec.PolicyRefs[index]
 	key, source, err := r.content(ctx, reference{Kind: ref.Kind, Namespace: ref.Namespace, Name: ref.Name, Optional: ref.Optional})
@@ -24,7 +30,7 @@ func (f resourcesFeature) part(ctx context.Context, r *reading, index int) (plan
 		return plan.Part{}, err
 	}
 	if source == nil {
-		return r.finishEmpty(ctx, key)
+		return r.finishEmpty(ctx, key.String())
 	}
 
 	texts := map[string][]byte{}
@@ -56,8 +62,8 @@ func (f resourcesFeature) part(ctx context.Context, r *reading, index int) (plan
 }
 
 // finishEmpty renders an optional source that does not exist.
-func (r *reading) finishEmpty(ctx context.Context, key SourceKey) (plan.Part, error) {
-	return r.finish(ctx, key.String(), true, func() ([]byte, error) { return json.Marshal(plan.Objects{}) })
+func (r *reading) finishEmpty(ctx context.Context, source string) (plan.Part, error) {
+	return r.finish(ctx, source, true, func() ([]byte, error) { return json.Marshal(plan.Objects{}) })
 }
 
 func parse(text []byte) ([]manifest.Document, error) {

@@ -10,6 +10,7 @@ func (r *run) call(name string, f function, args []any) (any, error) {
 	if err != nil {
 		return nil, callError(name, err)
 	}
+	r.volatile = r.volatile || f.volatile
 	if result != nil {
 		return result, nil
 	}
@@ -48,9 +49,12 @@ func (r *run) invoke(f function, args []any) (any, error) {
 		return nil, err
 	}
 	if f.access == consumes {
-		err = r.inspect(result, false, 0)
+		if err := r.inspect(result, false, 0); err != nil {
+			return nil, err
+		}
+		r.taint.derive(args, result)
 	}
-	return result, err
+	return result, nil
 }
 
 // bind fits args to the parameters of f.

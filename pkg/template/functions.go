@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"reflect"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -35,21 +36,35 @@ type function struct {
 	ofRun    bool
 	access   access
 	estimate estimate
+	// volatile marks one that gives another result each time.
+	volatile bool
 }
+
+var refusals = map[string]problem{
+	"env":           "templates cannot read the environment",
+	"expandenv":     "templates cannot read the environment",
+	"getHostByName": "templates cannot resolve host names",
+}
+
+var volatileName = regexp.MustCompile(`^(?:rand|gen)[A-Z]|^(?:now|ago|uuidv4|shuffle|bcrypt|htpasswd|encryptAES)$`)
 
 // functions is built once and never changed. It lacks and, or and not, which text/template runs itself.
 var functions = sync.OnceValue(func() map[string]function {
 	impls := sprig.TxtFuncMap()
 	maps.Copy(impls, builtins())
 	maps.Copy(impls, encodings())
+	maps.Copy(impls, resourceFunctions())
 	maps.Copy(impls, sprigReplacements(impls))
+	for name, reason := range refusals {
+		impls[name] = func(...any) (string, error) { return "", reason }
+	}
 
 	accesses := map[string]access{}
 	for level, names := range map[access]string{
 		examines: "has mustHas deepCopy mustDeepCopy merge mustMerge mergeOverwrite mustMergeOverwrite",
 		rearranges: "list tuple dict keys values pick omit pluck compact mustCompact concat append push mustAppend mustPush " +
 			"prepend mustPrepend",
-		selects:    "index get dig hasKey set unset len default empty coalesce all any ternary eq ne first mustFirst last mustLast",
+		selects:    "index get dig hasKey set unset len default empty coalesce all any ternary eq ne first mustFirst last mustLast getResource getField",
 		classifies: "kindOf kindIs typeOf typeIs typeIsLike",
 	} {
 		for name := range strings.FieldsSeq(names) {
@@ -66,6 +81,7 @@ var functions = sync.OnceValue(func() map[string]function {
 			ofRun:    t.NumIn() > 0 && t.In(0) == reflect.TypeFor[*run](),
 			access:   accesses[name],
 			estimate: costs[name],
+			volatile: volatileName.MatchString(name),
 		}
 	}
 	return table
@@ -93,17 +109,14 @@ func builtins() template.FuncMap {
 
 func sprigReplacements(original template.FuncMap) template.FuncMap {
 	replacements := template.FuncMap{
-		"env":           refusal("templates cannot read the environment"),
-		"expandenv":     refusal("templates cannot read the environment"),
-		"getHostByName": refusal("templates cannot resolve host names"),
-		"fail":          func(message string) (string, error) { return "", &FailError{Message: message} },
-		"get":           (*run).get,
-		"dig":           (*run).dig,
-		"dict":          (*run).dict,
-		"keys":          sortedKeys,
-		"values":        sortedValues,
-		"deepCopy":      copyValue,
-		"mustDeepCopy":  copyValue,
+		"fail":         func(message string) (string, error) { return "", &FailError{Message: message} },
+		"get":          (*run).get,
+		"dig":          (*run).dig,
+		"dict":         (*run).dict,
+		"keys":         sortedKeys,
+		"values":       sortedValues,
+		"deepCopy":     copyValue,
+		"mustDeepCopy": copyValue,
 	}
 	for name, strict := range map[string]string{
 		"merge": "mustMerge", "mustMerge": "mustMerge",
@@ -112,10 +125,6 @@ func sprigReplacements(original template.FuncMap) template.FuncMap {
 		replacements[name] = mergingCopies(original[strict].(mergeFunc))
 	}
 	return replacements
-}
-
-func refusal(reason problem) func(...any) (string, error) {
-	return func(...any) (string, error) { return "", reason }
 }
 
 type mergeFunc = func(map[string]any, ...map[string]any) (any, error)

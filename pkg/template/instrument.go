@@ -134,6 +134,9 @@ func (in *instrumenter) field(pos parse.Pos, receiver parse.Node, names []string
 
 func (in *instrumenter) function(node *parse.IdentifierNode) []parse.Node {
 	name := node.Ident
+	if reason, refused := refusals[name]; refused && in.run.refused == nil {
+		in.run.refused = in.run.place(node.Pos, callError(name, reason))
+	}
 	if f, ok := functions()[name]; ok {
 		return in.hook(node.Pos, func(args []any) (any, error) { return in.run.call(name, f, args) })
 	}
@@ -141,7 +144,7 @@ func (in *instrumenter) function(node *parse.IdentifierNode) []parse.Node {
 	case "and", "or", "not":
 	case "include", "tpl", "required", "lookup":
 		in.fail(node.Pos, problemf("%s exists only in a Helm chart's own templates", name))
-	case "getResource", "copy", "getField", "setField", "removeField", "chainSetField", "chainRemoveField", "call":
+	case "call":
 		in.fail(node.Pos, problemf("%s is not supported", name))
 	default:
 		// The name may be part of a password that happens to hold braces.

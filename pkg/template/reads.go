@@ -76,13 +76,14 @@ func union(sets ...origins) origins {
 // so that the answer does not depend on random values or the time.
 func findReads(trees map[string]*parse.Tree) *reads {
 	root := &reads{}
-	a := analysis{trees: trees, active: map[string]bool{}}
+	a := analysis{root: root, trees: trees, active: map[string]bool{}}
 	a.template(rootName, origins{root})
 	root.whole = root.whole || a.steps > maxAnalysisSteps
 	return root
 }
 
 type analysis struct {
+	root      *reads
 	trees     map[string]*parse.Tree
 	active    map[string]bool
 	variables []variable
@@ -201,7 +202,7 @@ func (a *analysis) pipe(pipe *parse.PipeNode, dot origins) origins {
 			args = append(args, operand{origins: value})
 		}
 		if function, ok := command.Args[0].(*parse.IdentifierNode); ok {
-			value = callOrigins(function.Ident, args)
+			value = a.call(function.Ident, args)
 		} else {
 			value = a.word(command.Args[0], dot)
 			escapeAll(args)
@@ -227,6 +228,23 @@ func (a *analysis) word(node parse.Node, dot origins) origins {
 			}
 		}
 	}
+	return nil
+}
+
+// call is callOrigins, and knows the functions that reach into the Context by themselves.
+func (a *analysis) call(function string, args []operand) origins {
+	if len(args) == 0 || !slices.Contains([]string{"getResource", "getField", "copy", "setField", "removeField"}, function) {
+		return callOrigins(function, args)
+	}
+	resource := follow(origins{a.root}.field(ResourcesKey), args[:1])
+	switch {
+	case function == "getResource":
+		return resource
+	case function == "getField" && len(args) == 2 && args[1].constant != nil:
+		resource = resource.field(splitPath(*args[1].constant)...)
+	}
+	resource.escape()
+	escapeAll(args)
 	return nil
 }
 

@@ -18,6 +18,11 @@ type run struct {
 	gaps   map[identity]*gap
 	budget budget
 	output strings.Builder
+	taint  taint
+
+	volatile bool
+	// refused is about the first mention of a function that always fails, which need not be reached.
+	refused error
 
 	// pos is where the last hook was, and err why it failed.
 	pos parse.Pos
@@ -34,17 +39,25 @@ func newRun(src source, root any) *run {
 	return &run{source: src, root: root, gaps: map[identity]*gap{}, budget: budget{deadline: time.Now().Add(maxDuration)}}
 }
 
-func (r *run) execute(trees map[string]*parse.Tree) (string, error) {
+func (r *run) prepare(trees map[string]*parse.Tree) (*template.Template, error) {
 	set := template.New(rootName).Funcs(template.FuncMap{hookName: r.dispatch})
 	for _, name := range slices.Sorted(maps.Keys(trees)) {
 		if err := instrument(r, trees, name); err != nil {
-			return "", err
+			return nil, err
 		}
 		if _, err := set.AddParseTree(name, trees[name]); err != nil {
-			return "", r.reword(err, "invalid template")
+			return nil, r.reword(err, "invalid template")
 		}
 	}
-	err := set.Execute(r, r.root)
+	return set, nil
+}
+
+func (r *run) execute(trees map[string]*parse.Tree) (string, error) {
+	set, err := r.prepare(trees)
+	if err != nil {
+		return "", err
+	}
+	err = set.Execute(r, r.root)
 	switch {
 	case r.err != nil:
 		return "", r.err
@@ -78,7 +91,9 @@ func (r *run) printable(value any) (any, error) {
 	if err := r.inspect(value, true, 0); err != nil {
 		return nil, err
 	}
-	return fmt.Sprint(value), nil
+	text := fmt.Sprint(value)
+	r.taint.print(text)
+	return text, nil
 }
 
 // Write collects the output.

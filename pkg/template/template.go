@@ -32,6 +32,11 @@ type Output struct {
 	// Inputs is a digest of the template and of the fields of the Context that it can read.
 	// While it stays the same, an earlier Text is still right, even if it holds random values or the time.
 	Inputs string
+
+	// Secrets holds, if any reached Text, the secrets given and what functions made of them, as redact.Pieces.
+	Secrets []string
+	// Volatile is set if the template asked for the time or for something random.
+	Volatile bool
 }
 
 // HasActions reports whether expanding text could change it.
@@ -40,8 +45,8 @@ func HasActions(text string) bool {
 }
 
 // Expand runs text as a template. The name is only for errors. It leaves data unchanged,
-// and is safe for concurrent use.
-func Expand(name, text string, data Context) (Output, error) {
+// and is safe for concurrent use. Secrets are values in data that may not be shown.
+func Expand(name, text string, data Context, secrets ...string) (Output, error) {
 	if !HasActions(text) {
 		return Output{Text: text, Inputs: digest(text, &reads{}, nil)}, nil
 	}
@@ -53,11 +58,55 @@ func Expand(name, text string, data Context) (Output, error) {
 	root := copyValue(map[string]any(data))
 	// The digest comes first: running rewrites the trees, and may change root.
 	inputs := digest(text, findReads(trees), root)
-	expanded, err := newRun(src, root).execute(trees)
+	r := newRun(src, root)
+	r.taint.add(secrets)
+	expanded, err := r.execute(trees)
 	if err != nil {
-		return Output{}, err
+		return Output{}, r.taint.mask(err)
 	}
-	return Output{Text: expanded, Inputs: inputs}, nil
+	return Output{Text: expanded, Inputs: inputs, Secrets: r.taint.printed(), Volatile: r.volatile}, nil
+}
+
+// Check finds what is wrong with a template whatever it is given: its syntax, and the functions that it calls.
+func Check(name, text string) error {
+	if !HasActions(text) {
+		return nil
+	}
+	src := source{name: name, text: text}
+	trees, err := src.parse()
+	if err != nil {
+		return err
+	}
+	r := newRun(src, nil)
+	if _, err := r.prepare(trees); err != nil {
+		return err
+	}
+	return r.refused
+}
+
+// Library offers the functions to another language. All calls to one share the budget of one template.
+type Library struct{ run *run }
+
+// NewLibrary returns a Library.
+func NewLibrary() Library { return Library{newRun(source{}, nil)} }
+
+// Has reports whether there is a function of that name.
+func (Library) Has(name string) bool {
+	_, found := functions()[name]
+	return found
+}
+
+// Call runs a function that Has found, on JSON values.
+func (l Library) Call(name string, args ...any) (any, error) {
+	result, err := l.run.call(name, functions()[name], args)
+	if err != nil || l.run.gapOf(result) != nil {
+		return nil, err
+	}
+	// What was only rearranged has not been paid for, and may hold one value many times.
+	if err := l.run.inspect(result, false, 0); err != nil {
+		return nil, err
+	}
+	return copyValue(result), nil
 }
 
 // source is a template as the user wrote it.

@@ -5,7 +5,10 @@
 package plan
 
 import (
+	"cmp"
 	"slices"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	configv1 "capstan.dev/capstan/api/config/v1beta1"
 	"capstan.dev/capstan/pkg/content"
@@ -65,8 +68,14 @@ type Entry struct {
 
 	// Reserved lists the releases that the profile names but could not render.
 	Reserved []ReleaseName `json:"reserved,omitempty"`
-	// Incomplete is set while a feature of Revision has failed on the hub, so that Features is not all of it.
+	// Upcoming lists what a revision names that has yet to get its turn on this cluster. Removing any of it waits.
+	Upcoming []ObjectName `json:"upcoming,omitempty"`
+
+	// Incomplete is set while Features is not all of Revision, as when a feature has failed on the hub.
 	Incomplete bool `json:"incomplete,omitempty"`
+
+	// Paused is the Plan's Paused, for this profile alone.
+	Paused bool `json:"paused,omitempty"`
 
 	// DependsOn lists the profiles that are provisioned before this one, and removed after it.
 	DependsOn []Profile `json:"dependsOn,omitempty"`
@@ -75,6 +84,28 @@ type Entry struct {
 	// Proposed would change. Features is empty then, so no agent can mistake one for the other.
 	DryRun   bool      `json:"dryRun,omitempty"`
 	Proposed []Feature `json:"proposed,omitempty"`
+
+	// Kept is what Features held when the dry run began, for the hub to return to.
+	Kept []Feature `json:"kept,omitempty"`
+}
+
+// ObjectName identifies an object or a release, as the inventory does.
+type ObjectName struct {
+	Group     string `json:"group,omitempty"`
+	Kind      string `json:"kind"`
+	Namespace string `json:"namespace,omitempty"`
+	Name      string `json:"name"`
+}
+
+// Expects reports whether an object is among the upcoming ones. Those have their
+// namespaces as written, since the hub does not know which kinds have one.
+func (e *Entry) Expects(object ObjectName) bool {
+	return slices.ContainsFunc(e.Upcoming, func(upcoming ObjectName) bool {
+		if upcoming.Namespace = cmp.Or(upcoming.Namespace, metav1.NamespaceDefault); object.Namespace == "" {
+			upcoming.Namespace = ""
+		}
+		return upcoming == object
+	})
 }
 
 // Feature is a complete render of one feature. One without parts is an order to remove all.
@@ -149,6 +180,9 @@ type Withdrawal struct {
 	// Leave has the agent give up ownership and remove nothing.
 	Leave bool `json:"leave,omitempty"`
 
+	// Paused is the Plan's Paused, for this profile alone.
+	Paused bool `json:"paused,omitempty"`
+
 	// WaitsFor lists the profiles that the cluster joined by the same change of
 	// labels, and that have failed to render. They are likely to be successors.
 	WaitsFor []Profile `json:"waitsFor,omitempty"`
@@ -204,12 +238,38 @@ func (p *Plan) Withdrawal(profile Profile) *Withdrawal {
 	return find(p.Withdrawals, func(w *Withdrawal) bool { return w.Profile == profile })
 }
 
+// Pauses reports whether nothing may be begun or repaired for a profile.
+func (p *Plan) Pauses(profile Profile) bool {
+	entry, withdrawal := p.Entry(profile), p.Withdrawal(profile)
+	return p.Paused || entry != nil && entry.Paused || withdrawal != nil && withdrawal.Paused
+}
+
 // Feature returns one of the entry's features, or nil. The entry may be nil.
 func (e *Entry) Feature(id configv1.FeatureID) *Feature {
 	if e == nil {
 		return nil
 	}
-	return find(e.Features, func(f *Feature) bool { return f.ID == id })
+	return featureIn(e.Features, id)
+}
+
+// Proposal returns one of a dry run's features, or nil. The entry may be nil.
+func (e *Entry) Proposal(id configv1.FeatureID) *Feature {
+	if e == nil {
+		return nil
+	}
+	return featureIn(e.Proposed, id)
+}
+
+// LastOrdered returns a feature as the agent was last told to deploy it, also during a dry run, or nil. The entry may be nil.
+func (e *Entry) LastOrdered(id configv1.FeatureID) *Feature {
+	if e != nil && e.DryRun {
+		return featureIn(e.Kept, id)
+	}
+	return e.Feature(id)
+}
+
+func featureIn(features []Feature, id configv1.FeatureID) *Feature {
+	return find(features, func(f *Feature) bool { return f.ID == id })
 }
 
 func find[T any](items []T, matches func(*T) bool) *T {

@@ -37,7 +37,13 @@ const (
 	FeatureProvisioned  FeatureStatus = "Provisioned"
 	FeatureFailed       FeatureStatus = "Failed"
 	FeatureRemoving     FeatureStatus = "Removing"
+
+	// FeatureDryRun means that the feature's changes have been predicted, and none was made.
+	FeatureDryRun FeatureStatus = "DryRun"
 )
+
+// DryRunReason is why a profile or summary is not Ready once its ClusterReports are filled in.
+const DryRunReason = "DryRun"
 
 // HelmReleaseStatus says whether a profile holds a release.
 type HelmReleaseStatus string
@@ -67,6 +73,7 @@ const (
 // +kubebuilder:subresource:status
 // +kubebuilder:printcolumn:name="Cluster",type=string,JSONPath=`.spec.clusterName`
 // +kubebuilder:printcolumn:name="Ready",type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].status`
+// +kubebuilder:printcolumn:name="Healthy",type=string,JSONPath=`.status.conditions[?(@.type=="Healthy")].status`
 // +kubebuilder:printcolumn:name="Resources",type=string,JSONPath=`.status.featureSummaries[?(@.featureID=="Resources")].status`
 // +kubebuilder:printcolumn:name="Helm",type=string,JSONPath=`.status.featureSummaries[?(@.featureID=="Helm")].status`
 // +kubebuilder:printcolumn:name="Kustomize",type=string,JSONPath=`.status.featureSummaries[?(@.featureID=="Kustomize")].status`
@@ -165,7 +172,8 @@ type ClusterSummaryStatus struct {
 	Revision string `json:"revision,omitempty"`
 
 	// conditions are Ready (every feature is provisioned; Unknown while the
-	// cluster is silent), Reconciling, Stalled and Drifted.
+	// cluster is silent), Healthy (the deployed workloads are ready and
+	// validateHealths pass), Reconciling, Stalled and Drifted.
 	// +listType=map
 	// +listMapKey=type
 	// +optional
@@ -187,6 +195,7 @@ type ClusterSummaryStatus struct {
 	Dependencies string `json:"dependencies,omitempty"`
 
 	// reconciliationSuspended is true while the summary or its cluster is paused.
+	// A summary inherits the annotation cluster.x-k8s.io/paused from its profile.
 	// +optional
 	ReconciliationSuspended bool `json:"reconciliationSuspended,omitempty"`
 
@@ -217,7 +226,8 @@ type FeatureSummary struct {
 	FeatureID FeatureID `json:"featureID"`
 
 	// status is Provisioning, Provisioned (this revision is applied and its
-	// checks passed), Failed (the cluster keeps its last good state) or Removing.
+	// checks passed), Failed (the cluster keeps its last good state), Removing, or
+	// DryRun (the ClusterReport says what would change).
 	// +optional
 	Status FeatureStatus `json:"status,omitempty"`
 
@@ -225,7 +235,8 @@ type FeatureSummary struct {
 	// +optional
 	Hash []byte `json:"hash,omitempty"`
 
-	// consecutiveFailures counts the failed attempts since the last success.
+	// consecutiveFailures counts the failed attempts since the last success, if
+	// the profile sets maxConsecutiveFailures.
 	// +optional
 	ConsecutiveFailures int32 `json:"consecutiveFailures,omitempty"`
 

@@ -24,13 +24,21 @@ const inlineLimit = 16 << 10
 
 // Render is the outcome of rendering one revision for one cluster.
 type Render struct {
-	Revision string
+	Revision       string
+	ClusterContent string
+	DependsOn      []plan.Profile
+
+	// DryRun has the features predicted, and not deployed.
+	DryRun bool
 
 	// Features holds those that rendered completely.
 	Features map[configv1.FeatureID]*plan.Feature
 
 	// Pending is set while one of the others is still on its way.
 	Pending bool
+
+	// Incomplete is set if one of them has failed, or waits for something that may take long.
+	Incomplete bool
 
 	// Reserved lists the releases of a Helm feature that did not render.
 	Reserved []plan.ReleaseName
@@ -164,53 +172,20 @@ func (b *Box) Agent() plan.Agent {
 }
 
 // Latest returns the newest complete render of a feature, whether or not it is published yet, or nil.
+// During a dry run it also has the parts that were deployed, so that going back to them changes nothing.
 func (b *Box) Latest(profile plan.Profile, id configv1.FeatureID) *plan.Feature {
 	b.mu.Lock()
 	defer b.mu.Unlock()
+	entry := b.published.Entry(profile)
+	latest := cmp.Or(entry.Proposal(id), entry.LastOrdered(id))
 	if render := b.renders[profile]; render != nil && render.Features[id] != nil {
-		return render.Features[id]
+		latest = render.Features[id]
 	}
-	return b.published.Entry(profile).Feature(id)
-}
-
-// Progress is how far one profile has got on a cluster.
-type Progress struct {
-	Entry      *plan.Entry
-	Withdrawal *plan.Withdrawal
-	Withdrawn  bool
-
-	// Reported holds the agent's word on each feature. Its hash is cleared if it
-	// was said before the published feature arrived, and so can match only by coincidence.
-	Reported map[configv1.FeatureID]plan.FeatureReport
-
-	// WriteErr says why the Plan could not be written.
-	WriteErr string
-}
-
-// Progress returns how far a profile has got.
-func (b *Box) Progress(profile plan.Profile) Progress {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	progress := Progress{
-		Entry: b.published.Entry(profile), Withdrawal: b.published.Withdrawal(profile),
-		Reported: map[configv1.FeatureID]plan.FeatureReport{},
+	if kept := entry.LastOrdered(id); kept != nil && entry.DryRun {
+		latest = new(*latest)
+		latest.Parts = slices.Concat(kept.Parts, latest.Parts)
 	}
-	if b.writeErr != nil {
-		progress.WriteErr = b.writeErr.Error()
-	}
-	if progress.Withdrawal != nil {
-		progress.Withdrawn = slices.Contains(b.report.Withdrawn, progress.Withdrawal.ID)
-	}
-	for _, id := range plan.FeatureIDs {
-		if said := b.report.Feature(profile, id); said != nil {
-			reported := *said
-			if feature := progress.Entry.Feature(id); feature != nil && (b.report.Epoch != b.published.Epoch || b.report.Sequence < feature.Since) {
-				reported.Hash = ""
-			}
-			progress.Reported[id] = reported
-		}
-	}
-	return progress
+	return latest
 }
 
 // Refs lists the stored content that the Plan names, or is about to.
@@ -218,7 +193,7 @@ func (b *Box) Refs() (refs []content.Ref) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	for _, entry := range b.published.Entries {
-		for _, feature := range entry.Features {
+		for _, feature := range slices.Concat(entry.Features, entry.Proposed, entry.Kept) {
 			refs = append(refs, feature.Refs()...)
 		}
 	}

@@ -5,6 +5,7 @@ import (
 	"reflect"
 	"slices"
 
+	"capstan.dev/capstan/pkg/content"
 	"capstan.dev/capstan/pkg/plan"
 	"capstan.dev/capstan/pkg/selection"
 )
@@ -26,6 +27,14 @@ type share struct {
 	// pending is set while a newer render is on its way.
 	pending bool
 
+	// waiting is set while the profile holds its latest revision back from the cluster,
+	// and upcoming is what that revision names, if the Plan needs to know.
+	waiting  bool
+	upcoming []plan.ObjectName
+
+	// paused and dryRun are set by the profile or its summary, whether or not anything is rendered yet.
+	paused, dryRun bool
+
 	// reserved lists the releases of a profile that is stalled, and so will not be rendered.
 	reserved []plan.ReleaseName
 
@@ -38,26 +47,22 @@ type orders struct {
 	frozen   bool
 	labels   map[string]string
 	steering plan.Steering
+	checks   plan.ClusterChecks
 	shares   []share
 }
 
 // compose returns the Plan that follows old, or nil if old is still right.
 // A Plan is not written only to say that renders are pending, or that labels have changed.
 func compose(old *plan.Plan, orders orders, report *plan.Report) *plan.Plan {
-	if orders.frozen && old.Paused {
-		return nil
-	}
 	if orders.frozen {
-		paused := *old
-		paused.Paused, paused.Sequence = true, old.Sequence+1
-		return &paused
+		return freeze(old, orders)
 	}
 	shares, labels := orders.shares, orders.labels
-	if reflect.DeepEqual(old, next(old, shares, report, false)) && sameSteering(old.Steering, orders.steering) {
+	if sameJSON(old, next(old, shares, report, false)) && sameSteering(old.Steering, orders.steering) && sameJSON(old.Checks, orders.checks) {
 		return nil
 	}
 	composed := next(old, shares, report, true)
-	composed.Sequence, composed.Steering = old.Sequence+1, orders.steering
+	composed.Sequence, composed.Steering, composed.Checks = old.Sequence+1, orders.steering, orders.checks
 	// The old labels tell who succeeds whom, so they stay until each profile that they lost is withdrawn.
 	if !slices.ContainsFunc(shares, func(s share) bool {
 		return s.moved && s.verdict == selection.Unwanted && composed.Entry(s.profile) != nil
@@ -67,8 +72,19 @@ func compose(old *plan.Plan, orders orders, report *plan.Report) *plan.Plan {
 	return composed
 }
 
+// freeze changes no add-on and not the agent's Deployment. The agent must still be able to follow its hub, and to tell whether the cluster is ready.
+func freeze(old *plan.Plan, orders orders) *plan.Plan {
+	paused := *old
+	paused.Paused, paused.Sequence, paused.Checks = true, old.Sequence+1, orders.checks
+	paused.Steering.Hub, paused.Steering.ConfirmedAt = orders.steering.Hub, orders.steering.ConfirmedAt
+	if old.Paused && sameSteering(old.Steering, paused.Steering) && sameJSON(old.Checks, paused.Checks) {
+		return nil
+	}
+	return &paused
+}
+
 func next(old *plan.Plan, shares []share, report *plan.Report, markPending bool) *plan.Plan {
-	composed := &plan.Plan{Epoch: old.Epoch, Sequence: old.Sequence, Lineage: old.Lineage, Steering: old.Steering, Labels: old.Labels}
+	composed := &plan.Plan{Epoch: old.Epoch, Sequence: old.Sequence, Lineage: old.Lineage, Steering: old.Steering, Labels: old.Labels, Checks: old.Checks}
 	byProfile := map[plan.Profile]share{}
 	for _, s := range shares {
 		byProfile[s.profile] = s
@@ -90,14 +106,14 @@ func next(old *plan.Plan, shares []share, report *plan.Report, markPending bool)
 	for i := range composed.Withdrawals {
 		withdrawal := &composed.Withdrawals[i]
 		published := old.Withdrawal(withdrawal.Profile)
-		withdrawal.WaitsFor = nil
+		withdrawal.WaitsFor, withdrawal.Paused = nil, byProfile[withdrawal.Profile].paused
 		for _, entry := range composed.Entries {
 			newcomer := byProfile[entry.Profile]
 			succeeds := newcomer.moved && byProfile[withdrawal.Profile].moved
 			if published != nil {
 				succeeds = slices.Contains(published.WaitsFor, entry.Profile)
 			}
-			if succeeds && len(entry.Features) < len(plan.FeatureIDs) && newcomer.verdict == selection.Wanted {
+			if succeeds && len(entry.Features) < len(plan.FeatureIDs) && newcomer.verdict == selection.Wanted && !newcomer.dryRun {
 				withdrawal.WaitsFor = append(withdrawal.WaitsFor, entry.Profile)
 			}
 		}
@@ -112,24 +128,45 @@ func (s share) entry(old *plan.Plan, markPending bool) *plan.Entry {
 	case s.verdict != selection.Wanted && (previous == nil || !s.hasSummary):
 		return nil
 	// A newcomer can wait for its render, unless it has a withdrawal to cancel.
-	case previous == nil && s.render == nil && s.pending && !markPending && old.Withdrawal(s.profile) == nil:
+	case previous == nil && s.render == nil && (s.pending || s.waiting) && !markPending && old.Withdrawal(s.profile) == nil:
 		return nil
 	}
 
 	entry := *cmp.Or(previous, &plan.Entry{Profile: s.profile})
-	entry.Pending = s.pending && (entry.Pending || markPending)
+	entry.Pending, entry.Paused, entry.Upcoming = s.pending && !s.dryRun && (entry.Pending || markPending), s.paused, s.upcoming
 	if s.reserved != nil || s.verdict != selection.Wanted {
 		entry.Reserved = s.reserved
 	}
 	if s.render != nil {
-		entry.Revision, entry.Reserved, entry.Features = s.render.Revision, s.render.Reserved, nil
-		for _, id := range plan.FeatureIDs {
-			if feature := merge(previous.Feature(id), s.render.Features[id], s.render.Revision, old.Sequence+1); feature != nil {
-				entry.Features = append(entry.Features, *feature)
-			}
+		s.render.fill(&entry, previous, old.Sequence+1)
+	}
+	entry.Incomplete = entry.Incomplete || len(entry.Features) < len(plan.FeatureIDs)
+	return &entry
+}
+
+// fill puts a render into an entry. A feature that did not render stays as the previous entry, which may be nil, had it.
+func (r *Render) fill(entry, previous *plan.Entry, sequence int64) {
+	entry.Revision, entry.DryRun, entry.Incomplete = r.Revision, r.DryRun, r.Incomplete || r.Pending && entry.Incomplete
+	entry.Features, entry.Proposed, entry.Kept, entry.Reserved = nil, nil, nil, nil
+	if !r.DryRun {
+		entry.DependsOn, entry.Reserved = r.DependsOn, r.Reserved
+	}
+	add := func(features *[]plan.Feature, feature *plan.Feature) {
+		if feature != nil {
+			*features = append(*features, *feature)
 		}
 	}
-	return &entry
+	for _, id := range plan.FeatureIDs {
+		if !r.DryRun {
+			add(&entry.Features, merge(previous.LastOrdered(id), r.Features[id], r.Revision, sequence))
+			continue
+		}
+		add(&entry.Kept, previous.LastOrdered(id))
+		// An earlier proposal is no last good state: a prediction for it would mislead.
+		if r.Features[id] != nil || r.Pending {
+			add(&entry.Proposed, merge(previous.Proposal(id), r.Features[id], r.Revision, sequence))
+		}
+	}
 }
 
 // merge keeps a feature as it was unless a complete render changes what is deployed or where it is stored.
@@ -157,4 +194,9 @@ func sameSteering(a, b plan.Steering) bool {
 	hub := func(s plan.Steering) string { return cmp.Or(s.Hub, &plan.Endpoint{}).Digest() }
 	aAgent, bAgent := cmp.Or(a.Agent, &plan.Workload{}), cmp.Or(b.Agent, &plan.Workload{})
 	return a.ConfirmedAt == b.ConfirmedAt && hub(a) == hub(b) && aAgent.Hash == bAgent.Hash && aAgent.Timeout == bAgent.Timeout
+}
+
+// sameJSON takes an empty list for a missing one, as a Plan that has been read back does.
+func sameJSON[T any](a, b T) bool {
+	return reflect.DeepEqual(a, b) || content.DigestOf(a) == content.DigestOf(b)
 }

@@ -31,8 +31,18 @@ func IsAbandoned(profile configv1.AnyProfile, summary *configv1.ClusterSummary) 
 }
 
 // IsPaused reports whether a summary's share of the Plan is to stay as it is.
-func IsPaused(summary *configv1.ClusterSummary) bool {
-	return metav1.HasAnnotation(summary.ObjectMeta, configv1.ClusterPausedAnnotation)
+// The summary, which may be nil, inherits that from its profile.
+func IsPaused(profile configv1.AnyProfile, summary *configv1.ClusterSummary) bool {
+	_, byProfile := profile.GetAnnotations()[configv1.ClusterPausedAnnotation]
+	return byProfile || summary != nil && metav1.HasAnnotation(summary.ObjectMeta, configv1.ClusterPausedAnnotation)
+}
+
+// Prerequisites returns the profiles that a spec depends on, which are of its own profile's kind.
+func Prerequisites(profile plan.Profile, spec *configv1.ProfileSpec) (prerequisites []plan.Profile) {
+	for _, name := range spec.DependsOn {
+		prerequisites = append(prerequisites, plan.Profile{Kind: profile.Kind, Name: name})
+	}
+	return prerequisites
 }
 
 func isStalled(profile configv1.AnyProfile) bool {
@@ -63,41 +73,71 @@ func (r *Reconciler) sharesOf(ctx context.Context, cluster *fleet.Cluster, summa
 		summary := byProfile[id]
 		s := share{profile: id.InPlan(), verdict: selection.Judge(profile, cluster), hasSummary: summary != nil}
 		s.moved = selection.Judge(profile, &asItWas) != s.verdict
+		s.dryRun = profile.GetSpec().SyncMode == configv1.SyncModeDryRun
 		deleted := summary != nil && summary.DeletionTimestamp != nil
+		s.paused = IsPaused(profile, summary) && (!deleted || !IsAbandoned(profile, summary))
 		switch {
-		case summary != nil && IsPaused(summary) && old.Withdrawal(s.profile) == nil:
+		case s.paused && old.Withdrawal(s.profile) == nil:
 		case s.verdict == selection.Wanted && isStalled(profile):
-			for _, chart := range profile.GetSpec().HelmCharts {
-				s.reserved = append(s.reserved, plan.ReleaseName{Namespace: chart.ReleaseNamespace, Name: chart.ReleaseName})
+			if !s.dryRun {
+				s.reserved = releasesOf(profile.GetSpec())
 			}
-		case s.verdict == selection.Wanted && (summary == nil || deleted):
-			s.pending = true
 		case s.verdict == selection.Wanted:
-			s.render = renders[s.profile]
-			s.pending = r.isPending(profile, summary, s.render)
-		case s.verdict == selection.Unwanted && deleted:
-			spec := profile.GetSpec()
-			s.withdrawal = &plan.Withdrawal{
-				ID: WithdrawalID(summary), Profile: s.profile,
-				Leave: spec.StopMatchingBehavior == configv1.LeavePolicies || spec.SyncMode == configv1.SyncModeDryRun || IsAbandoned(profile, summary),
+			if summary != nil && !deleted {
+				s.render = renders[s.profile]
 			}
-			if published := old.Withdrawal(s.profile); published != nil && published.ID == s.withdrawal.ID {
-				s.withdrawal.Leave = s.withdrawal.Leave || published.Leave
-			} else if !s.withdrawal.Leave {
+			s.pending, s.waiting = r.delayOf(profile, summary, s.render)
+		case s.verdict == selection.Unwanted && deleted:
+			s.withdrawal = withdrawalOf(profile, summary, old)
+			if published := old.Withdrawal(s.profile); !s.withdrawal.Leave && (published == nil || published.ID != s.withdrawal.ID) {
 				if s.withdrawal.Leave, err = teardown.covers(ctx, id, cluster.ID); err != nil {
 					return nil, err
 				}
 			}
+		case summary != nil && summary.Spec.Leaving && renders[s.profile] != nil && renders[s.profile].DryRun:
+			s.render = renders[s.profile]
 		}
 		shares = append(shares, s)
 	}
 	return shares, nil
 }
 
-func (r *Reconciler) isPending(profile configv1.AnyProfile, summary *configv1.ClusterSummary, render *Render) bool {
+func releasesOf(spec *configv1.ProfileSpec) (releases []plan.ReleaseName) {
+	for _, chart := range spec.HelmCharts {
+		releases = append(releases, plan.ReleaseName{Namespace: chart.ReleaseNamespace, Name: chart.ReleaseName})
+	}
+	return releases
+}
+
+// withdrawalOf takes the order of removal from what was deployed, and the checks
+// from the profile as it is now, so that one that can never pass can be mended.
+func withdrawalOf(profile configv1.AnyProfile, summary *configv1.ClusterSummary, old *plan.Plan) *plan.Withdrawal {
+	spec, id := profile.GetSpec(), fleet.ProfileIDOf(profile).InPlan()
+	withdrawal := &plan.Withdrawal{
+		ID: WithdrawalID(summary), Profile: id, DependsOn: Prerequisites(id, spec),
+		Leave:  spec.StopMatchingBehavior == configv1.LeavePolicies || spec.SyncMode == configv1.SyncModeDryRun || IsAbandoned(profile, summary),
+		Checks: plan.Checks{PreDelete: spec.PreDeleteChecks, PostDelete: spec.PostDeleteChecks},
+	}
+	if entry := old.Entry(id); entry != nil && len(entry.DependsOn) > 0 {
+		withdrawal.DependsOn = entry.DependsOn
+	}
+	if published := old.Withdrawal(id); published != nil && published.ID == withdrawal.ID {
+		withdrawal.Leave, withdrawal.DependsOn = withdrawal.Leave || published.Leave, published.DependsOn
+	}
+	return withdrawal
+}
+
+// delayOf says why the render, which may be nil, is not of the profile's latest revision:
+// a newer one is on its way, or the profile is holding that back from this cluster.
+func (r *Reconciler) delayOf(profile configv1.AnyProfile, summary *configv1.ClusterSummary, render *Render) (pending, waiting bool) {
 	current, upToDate := r.Revisions.Current(profile)
-	behind := current != summary.Spec.Revision && summary.Spec.ClusterProfileSpec.SyncMode != configv1.SyncModeOneTime
-	return !upToDate || behind || render == nil || render.Pending || render.Revision != summary.Spec.Revision
+	_, paused := profile.GetAnnotations()[configv1.ProfilePausedAnnotation]
+	assigned := summary != nil && summary.DeletionTimestamp == nil && summary.Spec.Revision != ""
+	behind := !assigned || current != summary.Spec.Revision && summary.Spec.ClusterProfileSpec.SyncMode != configv1.SyncModeOneTime
+	rendering := assigned && (render == nil || render.Pending || render.Revision != summary.Spec.Revision || render.ClusterContent != summary.Spec.ClusterContent)
+
+	waiting = behind && (paused || profile.GetSpec().MaxUpdate != nil)
+	return !upToDate && !paused || behind && !waiting || rendering, waiting
 }
 
 // teardownCheck tells when profiles are being deleted because the hub is being

@@ -112,9 +112,9 @@ func (r *Reconciler) Reconcile(ctx context.Context, key client.ObjectKey) (recon
 		err = r.release(ctx, summary)
 	case !backed:
 	case !deleted:
-		err = r.deploy(ctx, summary, profile, cluster)
+		err = r.deploy(ctx, pair{summary, profile, cluster})
 	case selection.Judge(profile, cluster) == selection.Unwanted:
-		err = r.withdraw(ctx, summary, profile, cluster)
+		err = r.withdraw(ctx, pair{summary, profile, cluster})
 	default:
 		// The garbage collector can delete a summary before the cache knows that its profile is being deleted.
 		if profile, err = fleet.GetProfile(ctx, r.APIReader, profileID); err == nil && selection.Judge(profile, cluster) != selection.Unwanted {
@@ -127,7 +127,8 @@ func (r *Reconciler) Reconcile(ctx context.Context, key client.ObjectKey) (recon
 	return reconcile.Result{}, err
 }
 
-func (r *Reconciler) deploy(ctx context.Context, summary *configv1.ClusterSummary, profile configv1.AnyProfile, cluster *fleet.Cluster) error {
+func (r *Reconciler) deploy(ctx context.Context, p pair) error {
+	summary, profile, cluster := p.summary, p.profile, p.cluster
 	current, _ := r.Revisions.Current(profile)
 	if summary.Spec.Revision != current && profile.GetSpec().SyncMode != configv1.SyncModeOneTime {
 		return nil // The profile is about to correct it.
@@ -141,14 +142,15 @@ func (r *Reconciler) deploy(ctx context.Context, summary *configv1.ClusterSummar
 		return err
 	}
 	progress := box.Progress(rendered.profile)
-	if writeErr := r.writeStatus(ctx, summary, deploymentStatus(summary, cluster, rendered.outcomes, progress, r.Key)); writeErr != nil {
+	if writeErr := r.writeStatus(ctx, summary, deploymentStatus(p, rendered.outcomes, progress, r.Key)); writeErr != nil {
 		return writeErr
 	}
 	return err
 }
 
 // withdraw keeps the summary until a connected agent has answered. For a silent one it is enough that the order is stored.
-func (r *Reconciler) withdraw(ctx context.Context, summary *configv1.ClusterSummary, profile configv1.AnyProfile, cluster *fleet.Cluster) error {
+func (r *Reconciler) withdraw(ctx context.Context, p pair) error {
+	summary, profile, cluster := p.summary, p.profile, p.cluster
 	r.setRendering(client.ObjectKeyFromObject(summary), nil)
 	abandoned := delivery.IsAbandoned(profile, summary)
 	box, err := r.Office.Open(ctx, cluster)
@@ -160,14 +162,14 @@ func (r *Reconciler) withdraw(ctx context.Context, summary *configv1.ClusterSumm
 	}
 	progress := box.Progress(fleet.ProfileIDOf(profile).InPlan())
 	stored := progress.Withdrawal != nil && progress.Withdrawal.ID == delivery.WithdrawalID(summary)
-	unwritable := suspension(summary, cluster) != "" || progress.WriteErr != "" || cluster.Agent == nil
+	unwritable := p.suspension() != "" || progress.WriteErr != "" || cluster.Agent == nil
 	switch {
-	case stored && (progress.Withdrawn || !cluster.Ready || abandoned && progress.Withdrawal.Leave):
+	case stored && (progress.Withdrawn || !cluster.Ready && !progress.Withdrawal.Paused || abandoned && progress.Withdrawal.Leave):
 		return r.release(ctx, summary)
 	case unwritable && (abandoned || !stored && progress.Entry == nil):
 		return r.release(ctx, summary)
 	default:
-		return r.writeStatus(ctx, summary, removalStatus(summary, cluster, progress))
+		return r.writeStatus(ctx, summary, removalStatus(p, progress))
 	}
 }
 

@@ -30,15 +30,29 @@ type rendering struct {
 	box     *delivery.Box
 	profile plan.Profile
 
-	uid      types.UID
-	revision string
-	reader   *inputs.Reader
+	assignment assignment
+	reader     *inputs.Reader
 	// clusterVersion is empty if no template read the cluster.
 	clusterVersion string
 	// retry is set if a failure may pass without any input changing.
 	retry bool
 
 	outcomes []outcome
+}
+
+// assignment is all of a summary that rendering looks at.
+type assignment struct {
+	uid                      types.UID
+	revision, clusterContent string
+	retrigger                string
+	leaving                  bool
+}
+
+func assignmentOf(summary *configv1.ClusterSummary) assignment {
+	return assignment{
+		uid: summary.UID, revision: summary.Spec.Revision, clusterContent: summary.Spec.ClusterContent,
+		retrigger: summary.Annotations[configv1.RetriggerAnnotation], leaving: summary.Spec.Leaving,
+	}
 }
 
 // outcome is what became of one feature: it rendered, or err says why not.
@@ -51,8 +65,11 @@ type outcome struct {
 	err  error
 }
 
+// failed tells a failure from a render that is still on its way.
+func (o outcome) failed() bool { return o.err != nil && !errors.Is(o.err, render.ErrPending) }
+
 func (r *rendering) holdsFor(summary *configv1.ClusterSummary, cluster *fleet.Cluster, box *delivery.Box) bool {
-	return r != nil && r.box == box && r.uid == summary.UID && r.revision == summary.Spec.Revision && !r.retry && !r.reader.Stale() &&
+	return r != nil && r.box == box && r.assignment == assignmentOf(summary) && !r.retry && !r.reader.Stale() &&
 		(r.clusterVersion == "" || r.clusterVersion == cluster.Object.GetResourceVersion())
 }
 
@@ -93,11 +110,18 @@ func (r *Reconciler) render(ctx context.Context, summary *configv1.ClusterSummar
 	loadErr := err
 
 	result := &rendering{
-		box: box, profile: profile.InPlan(), uid: summary.UID, revision: summary.Spec.Revision,
+		box: box, profile: profile.InPlan(), assignment: assignmentOf(summary),
 		reader: r.Inputs.NewReader(func() { r.Office.Progressed.Wake(key) }),
 	}
-	staged := &delivery.Render{Revision: result.revision, Features: map[configv1.FeatureID]*plan.Feature{}}
+	staged := &delivery.Render{
+		Revision: summary.Spec.Revision, ClusterContent: summary.Spec.ClusterContent, Features: map[configv1.FeatureID]*plan.Feature{},
+	}
 	pass, progress := render.NewPass(revision, cluster, result.reader, box), box.Progress(result.profile)
+	if loadErr == nil {
+		staged.DependsOn = delivery.Prerequisites(result.profile, &revision.Spec)
+	} else if progress.Entry != nil {
+		staged.DependsOn = progress.Entry.DependsOn
+	}
 	var retryErr error
 	for _, feature := range r.Features {
 		o := outcome{id: feature.ID(), used: feature.Items(&summary.Spec.ClusterProfileSpec) > 0, err: loadErr}
@@ -110,6 +134,7 @@ func (r *Reconciler) render(ctx context.Context, summary *configv1.ClusterSummar
 
 		switch failure, lasting := errors.AsType[*render.Error](o.err); {
 		case o.err == nil:
+			rendered = retriggered(rendered, result.assignment.retrigger, progress.Entry.LastOrdered(o.id))
 			o.hash, staged.Features[o.id] = rendered.Hash, &rendered
 		case errors.Is(o.err, render.ErrPending):
 			staged.Pending = true
@@ -122,6 +147,7 @@ func (r *Reconciler) render(ctx context.Context, summary *configv1.ClusterSummar
 		if o.err != nil && o.id == configv1.FeatureHelm && loadErr == nil {
 			staged.Reserved = pass.Releases(ctx)
 		}
+		staged.Incomplete = staged.Incomplete || o.failed()
 		result.outcomes = append(result.outcomes, o)
 	}
 	if pass.ReadCluster() {
@@ -143,4 +169,15 @@ func deployedOnce(summary *configv1.ClusterSummary, progress delivery.Progress, 
 		return nil
 	}
 	return feature
+}
+
+// retriggered gives a feature a new hash for each new value of the annotation. Taking the annotation off changes nothing.
+func retriggered(feature plan.Feature, value string, previous *plan.Feature) plan.Feature {
+	settings := feature.Settings
+	if value != "" {
+		settings.Retrigger = content.Digest([]byte(value))[:16]
+	} else if previous != nil {
+		settings.Retrigger = previous.Settings.Retrigger
+	}
+	return plan.NewFeature(feature.ID, settings, feature.Parts)
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"k8s.io/apimachinery/pkg/api/equality"
+	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	configv1 "capstan.dev/capstan/api/config/v1beta1"
@@ -19,8 +20,8 @@ import (
 )
 
 // deploymentStatus believes the agent only about the very hash that was rendered.
-func deploymentStatus(summary *configv1.ClusterSummary, cluster *fleet.Cluster, outcomes []outcome, progress delivery.Progress, key content.Key) configv1.ClusterSummaryStatus {
-	status := newStatus(summary, cluster)
+func deploymentStatus(p pair, outcomes []outcome, progress delivery.Progress, key content.Key) configv1.ClusterSummaryStatus {
+	status := newStatus(p)
 	answered := true
 	for _, o := range outcomes {
 		published, reported := progress.Entry.Feature(o.id), progress.Reported[o.id]
@@ -54,16 +55,18 @@ func deploymentStatus(summary *configv1.ClusterSummary, cluster *fleet.Cluster, 
 	}
 	status.HelmReleaseSummaries = releaseSummaries(progress.Reported[configv1.FeatureHelm].Releases)
 
-	ready := readiness(status, cluster)
+	ready := readiness(status, p.cluster)
 	if ready.Status == metav1.ConditionTrue && !answered {
 		ready = reconciling.NotReady(configv1.ProvisioningReason, "waiting for the agent's answer")
 	}
-	reconciling.SetConditions(&status.Conditions, summary.Generation, ready, outstandingDrift(status.FeatureSummaries))
+	reconciling.SetConditions(&status.Conditions, p.summary.Generation, ready, outstandingDrift(status.FeatureSummaries))
+	setHealthy(&status, healthiness(p.cluster, outcomes, progress))
+	status.Dependencies = dependencies(progress)
 	return status
 }
 
-func removalStatus(summary *configv1.ClusterSummary, cluster *fleet.Cluster, progress delivery.Progress) configv1.ClusterSummaryStatus {
-	status := newStatus(summary, cluster)
+func removalStatus(p pair, progress delivery.Progress) configv1.ClusterSummaryStatus {
+	status, summary := newStatus(p), p.summary
 	id := delivery.WithdrawalID(summary)
 	for _, featureID := range plan.FeatureIDs {
 		feature := configv1.FeatureSummary{FeatureID: featureID, Status: configv1.FeatureRemoving}
@@ -80,38 +83,57 @@ func removalStatus(summary *configv1.ClusterSummary, cluster *fleet.Cluster, pro
 	}
 	status.HelmReleaseSummaries = releaseSummaries(progress.Reported[configv1.FeatureHelm].Releases)
 
-	ready := readiness(status, cluster)
+	ready := readiness(status, p.cluster)
 	if ready.Status == metav1.ConditionTrue {
 		ready = reconciling.NotReady(configv1.RemovingReason, "waiting for the agent's answer")
 	}
 	reconciling.SetConditions(&status.Conditions, summary.Generation, ready, "")
+	meta.RemoveStatusCondition(&status.Conditions, configv1.HealthyCondition)
+	if dependants := awaitedProfiles(progress); len(dependants) > 0 {
+		status.Dependencies = waitingFor(dependants)
+	}
 	return status
 }
 
-// suspension says why the summary's share of the Plan is not being changed, if that is so.
-func suspension(summary *configv1.ClusterSummary, cluster *fleet.Cluster) string {
-	switch {
-	case cluster.Problem != nil:
-		return "the cluster is frozen: " + cluster.Problem.Message
-	case cluster.Paused != "":
-		return "the cluster is paused: " + cluster.Paused
-	case delivery.IsPaused(summary):
-		return "the summary has the annotation " + configv1.ClusterPausedAnnotation
-	default:
-		return ""
+func newStatus(p pair) configv1.ClusterSummaryStatus {
+	suspended := p.suspension()
+	return configv1.ClusterSummaryStatus{
+		ReconciliationSuspended: suspended != "", SuspensionReason: suspended,
+		ObservedGeneration: p.summary.Generation, Revision: p.summary.Spec.Revision, Conditions: slices.Clone(p.summary.Status.Conditions),
 	}
 }
 
-func newStatus(summary *configv1.ClusterSummary, cluster *fleet.Cluster) configv1.ClusterSummaryStatus {
-	suspended := suspension(summary, cluster)
-	return configv1.ClusterSummaryStatus{
-		ReconciliationSuspended: suspended != "", SuspensionReason: suspended,
-		ObservedGeneration: summary.Generation, Revision: summary.Spec.Revision, Conditions: slices.Clone(summary.Status.Conditions),
+// dependencies prefers the agent's word, which has the causes, and is what the features really wait for.
+func dependencies(progress delivery.Progress) string {
+	if progress.Entry == nil || len(progress.Entry.DependsOn) == 0 || progress.Entry.DryRun {
+		return ""
 	}
+	awaited := awaitedProfiles(progress)
+	if len(awaited) == 0 {
+		for _, prerequisite := range progress.Unmet {
+			awaited = append(awaited, prerequisite.String()+": not provisioned")
+		}
+	}
+	if len(awaited) == 0 {
+		return "all prerequisites are provisioned"
+	}
+	return waitingFor(awaited)
+}
+
+func awaitedProfiles(progress delivery.Progress) (awaited []string) {
+	for _, reported := range progress.Reported {
+		awaited = append(awaited, reported.AwaitedProfiles...)
+	}
+	slices.Sort(awaited)
+	return slices.Compact(awaited)
+}
+
+func waitingFor(awaited []string) string {
+	return plan.Clip("waiting for "+strings.Join(awaited, "; "), plan.MaxMessage)
 }
 
 func adopt(feature *configv1.FeatureSummary, reported plan.FeatureReport) {
-	feature.Status, feature.Awaiting = reported.Status, reported.Awaiting
+	feature.Status, feature.Awaiting, feature.ConsecutiveFailures = reported.Status, reported.Awaiting, max(0, reported.Failures)
 	if reported.Status == configv1.FeatureFailed {
 		fail(feature, reported.Reason, reported.Message)
 	}
@@ -163,7 +185,7 @@ func readiness(status configv1.ClusterSummaryStatus, cluster *fleet.Cluster) met
 	}
 	switch {
 	case !cluster.Ready:
-		return metav1.Condition{Status: metav1.ConditionUnknown, Reason: configv1.ClusterNotReadyReason, Message: "the cluster is not ready: " + cluster.NotReady}
+		return silence(cluster)
 	case len(unfinished) > 0 && status.ReconciliationSuspended:
 		return reconciling.NotReady(reason, status.SuspensionReason)
 	case len(unfinished) > 0:

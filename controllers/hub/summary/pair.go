@@ -1,0 +1,32 @@
+package summary
+
+import (
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	configv1 "capstan.dev/capstan/api/config/v1beta1"
+	"capstan.dev/capstan/controllers/hub/delivery"
+	"capstan.dev/capstan/pkg/fleet"
+)
+
+// pair is a summary, with the profile and the cluster that back it.
+type pair struct {
+	summary *configv1.ClusterSummary
+	profile configv1.AnyProfile
+	cluster *fleet.Cluster
+}
+
+// suspension says why the summary's share of the Plan is not being changed, if that is so.
+func (p pair) suspension() string {
+	switch {
+	case p.cluster.Problem != nil:
+		return "the cluster is frozen: " + p.cluster.Problem.Message
+	case p.cluster.Paused != "":
+		return "the cluster is paused: " + p.cluster.Paused
+	case metav1.HasAnnotation(p.summary.ObjectMeta, configv1.ClusterPausedAnnotation):
+		return "the summary has the annotation " + configv1.ClusterPausedAnnotation
+	case delivery.IsPaused(p.profile, nil):
+		return "the profile has the annotation " + configv1.ClusterPausedAnnotation
+	default:
+		return ""
+	}
+}

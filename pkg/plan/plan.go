@@ -57,6 +57,9 @@ func (p Profile) String() string { return p.Kind + "/" + p.Name }
 type Entry struct {
 	Profile Profile `json:"profile"`
 
+	// Identity is the one that the profile names now, whether or not anything has been rendered with it.
+	Identity Identity `json:"identity,omitzero"`
+
 	// Revision is the last one that the hub tried to render. A feature that
 	// failed to render is still that of an earlier one, or absent.
 	Revision string    `json:"revision,omitempty"`

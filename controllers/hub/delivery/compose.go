@@ -12,8 +12,9 @@ import (
 
 // share is one profile's standing on a cluster. All shares of a Plan are judged against the same labels.
 type share struct {
-	profile plan.Profile
-	verdict selection.Verdict
+	profile  plan.Profile
+	identity plan.Identity
+	verdict  selection.Verdict
 
 	// moved is set if the verdict was another under the labels of the old Plan.
 	moved bool
@@ -133,7 +134,8 @@ func (s share) entry(old *plan.Plan, markPending bool) *plan.Entry {
 	}
 
 	entry := *cmp.Or(previous, &plan.Entry{Profile: s.profile})
-	entry.Pending, entry.Paused, entry.Upcoming = s.pending && !s.dryRun && (entry.Pending || markPending), s.paused, s.upcoming
+	entry.Identity, entry.Paused, entry.Upcoming = s.identity, s.paused, s.upcoming
+	entry.Pending = s.pending && !s.dryRun && (entry.Pending || markPending)
 	if s.reserved != nil || s.verdict != selection.Wanted {
 		entry.Reserved = s.reserved
 	}

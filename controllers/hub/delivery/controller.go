@@ -49,7 +49,7 @@ func (r *Reconciler) SetupWithManager(mgr manager.Manager) error {
 		return r.Office.mentioning(fleet.ProfileIDOf(profile).InPlan())
 	})
 	specChanged := predicate.Or[client.Object](predicate.GenerationChangedPredicate{}, predicate.AnnotationChangedPredicate{})
-	standingChanged := builder.WithPredicates(predicate.Or(specChanged, predicate.Funcs{UpdateFunc: func(e event.UpdateEvent) bool {
+	standingChanged := builder.WithPredicates(predicate.Or(specChanged, predicate.LabelChangedPredicate{}, predicate.Funcs{UpdateFunc: func(e event.UpdateEvent) bool {
 		before, after := e.ObjectOld.(configv1.AnyProfile), e.ObjectNew.(configv1.AnyProfile)
 		return isStalled(before) != isStalled(after)
 	}}))
@@ -111,7 +111,7 @@ func (r *Reconciler) Reconcile(ctx context.Context, id fleet.ClusterID) (reconci
 		return reconcile.Result{}, err
 	}
 	shares = withUnclaimed(shares, cluster.Agent, old, report)
-	composed := compose(old, orders{frozen: cluster.Frozen(), labels: cluster.Labels, steering: box.Steering(), shares: shares}, report)
+	composed := compose(old, orders{frozen: cluster.Frozen(), labels: cluster.Labels, steering: box.Steering(), checks: cluster.Checks, shares: shares}, report)
 	if composed == nil && unwritten {
 		composed = new(*old)
 		composed.Sequence++

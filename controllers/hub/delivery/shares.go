@@ -73,6 +73,7 @@ func (r *Reconciler) sharesOf(ctx context.Context, cluster *fleet.Cluster, summa
 		summary := byProfile[id]
 		s := share{profile: id.InPlan(), verdict: selection.Judge(profile, cluster), hasSummary: summary != nil}
 		s.moved = selection.Judge(profile, &asItWas) != s.verdict
+		s.identity, _ = fleet.IdentityOf(profile) // A bad one stalls the profile.
 		s.dryRun = profile.GetSpec().SyncMode == configv1.SyncModeDryRun
 		deleted := summary != nil && summary.DeletionTimestamp != nil
 		s.paused = IsPaused(profile, summary) && (!deleted || !IsAbandoned(profile, summary))

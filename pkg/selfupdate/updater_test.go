@@ -136,6 +136,12 @@ var _ = Describe("the Updater", func() {
 		Expect(spoke.Status().Update(ctx, current)).To(Succeed())
 	}
 	rolledOut := appsv1.DeploymentStatus{Replicas: 1, UpdatedReplicas: 1, ReadyReplicas: 1, AvailableReplicas: 1}
+	// rollingOut keeps the status current, as the Deployment controller would: a new annotation raises the generation.
+	rollingOut := func(ctx context.Context, p *process) (*plan.WorkloadState, error) {
+		current := deployment(ctx)
+		current.Status, current.Status.ObservedGeneration = rolledOut, current.Generation
+		return p.state.Load(), spoke.Status().Update(ctx, current)
+	}
 	pullSecrets := func(ctx context.Context) ([]corev1.Secret, error) {
 		var secrets corev1.SecretList
 		err := spoke.List(ctx, &secrets, inSystem, client.HasLabels{selfupdate.PullSecretLabel})
@@ -200,7 +206,7 @@ var _ = Describe("the Updater", func() {
 
 		setStatus(ctx, rolledOut)
 		p := start(clock, nil)
-		Eventually(p.state.Load).Should(runs(next))
+		Eventually(ctx, rollingOut).WithArguments(p).Should(runs(next))
 		Eventually(ctx, pullSecrets).Should(ConsistOf(secretOf(next)))
 		Expect(spoke.Get(ctx, client.ObjectKey{Namespace: mailbox.SystemNamespace, Name: mailbox.CredentialName}, &corev1.Secret{})).To(Succeed())
 		expectRest(ctx, p, next)
@@ -224,8 +230,7 @@ var _ = Describe("the Updater", func() {
 
 		p = start(clock, another)
 		awaitImage(ctx, "another")
-		setStatus(ctx, rolledOut)
-		Eventually(p.state.Load).Should(runs(another))
+		Eventually(ctx, rollingOut).WithArguments(p).Should(runs(another))
 	})
 
 	It("undoes an update whose pod reaches the hub and then keeps crashing", func(ctx SpecContext) {

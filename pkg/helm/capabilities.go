@@ -5,9 +5,9 @@ import (
 	"slices"
 
 	"helm.sh/helm/v3/pkg/chart"
+	"helm.sh/helm/v3/pkg/release"
 	"k8s.io/apimachinery/pkg/util/sets"
 
-	"capstan.dev/capstan/pkg/discovery"
 	"capstan.dev/capstan/pkg/inventory"
 )
 
@@ -15,15 +15,14 @@ var apiVersionsField = []byte("APIVersions")
 
 // asksForAPIs reports whether a chart's output may depend on which APIs are served.
 func asksForAPIs(c *chart.Chart, values []byte) bool {
-	return bytes.Contains(values, apiVersionsField) ||
-		slices.ContainsFunc(c.Templates, func(file *chart.File) bool { return bytes.Contains(file.Data, apiVersionsField) }) ||
-		slices.ContainsFunc(c.Dependencies(), func(sub *chart.Chart) bool { return asksForAPIs(sub, nil) })
+	asks := func(text []byte) bool { return bytes.Contains(text, apiVersionsField) }
+	return asks(values) || mentions(c, asks)
 }
 
 // rendersAlike reports whether the chart gives the same objects under today's
 // APIs as under those it was deployed with. It compares two fresh renders, as
 // the stored one also differs by lookups and by having been an install.
-func (s *session) rendersAlike(request Request) (bool, error) {
+func (s *session) rendersAlike(request Request, last *release.Release) (bool, error) {
 	apis, err := s.view.Current()
 	if err != nil {
 		return false, err
@@ -34,7 +33,8 @@ func (s *session) rendersAlike(request Request) (bool, error) {
 	}
 	var renders [3]sets.Set[string]
 	for i, names := range [][]string{request.APIs, request.APIs, today} {
-		if renders[i], err = s.renderNames(request, apis, names); err != nil {
+		s.useAPIs(apis, names)
+		if renders[i], err = request.renderNames(s.upgradingTo(last.Version + 1)); err != nil {
 			return false, err
 		}
 	}
@@ -43,8 +43,8 @@ func (s *session) rendersAlike(request Request) (bool, error) {
 	return renders[2].IsSuperset(stable) && renders[2].Len() == renders[0].Len(), nil
 }
 
-func (s *session) renderNames(request Request, apis *discovery.APIs, served []string) (sets.Set[string], error) {
-	manifests, err := s.render(request, apis, served, true)
+func (r Request) renderNames(o occasion) (sets.Set[string], error) {
+	manifests, err := r.renderObjects(o)
 	names := sets.New[string]()
 	for _, manifest := range manifests {
 		names.Insert(manifest.GetAPIVersion() + " " + inventory.IDOf(manifest).String())

@@ -6,13 +6,11 @@ import (
 	"context"
 	"errors"
 	"net/http"
-	"strconv"
 	"sync"
 
 	"helm.sh/helm/v3/pkg/action"
 	"helm.sh/helm/v3/pkg/chartutil"
 	"helm.sh/helm/v3/pkg/kube"
-	"helm.sh/helm/v3/pkg/release"
 	"helm.sh/helm/v3/pkg/storage"
 	"helm.sh/helm/v3/pkg/storage/driver"
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -32,15 +30,6 @@ import (
 // Helm's field manager can be set only for the whole process.
 func init() { kube.ManagedFieldsManager = apply.FieldManager }
 
-// Labels on stored revisions. Helm copies them to later ones, whoever makes those.
-const (
-	// revisionLabel holds the revision's own number if Capstan made it.
-	revisionLabel = "capstan.dev/revision"
-
-	// adoptedLabel remembers that someone else installed the release, after its history has forgotten.
-	adoptedLabel = "capstan.dev/adopted"
-)
-
 // Host is what an action on one release needs from its caller, who keeps the
 // inventory and does all deleting of the release's objects.
 type Host interface {
@@ -51,8 +40,14 @@ type Host interface {
 	// whether the release has taken over any that were running, in this action or an earlier one.
 	Claim(ctx context.Context, objects []apply.Handle) (inUse bool, err error)
 
+	// Adopt is given, as they are live, the objects of others that the release is about to absorb.
+	Adopt(ctx context.Context, objects []Object) error
+
 	// Own is told of the release's objects, before they are written.
-	Own(objects []apply.Handle)
+	Own(ctx context.Context, objects []apply.Handle) error
+
+	// HeldElsewhere reports whether another feature or release deploys an object.
+	HeldElsewhere(id inventory.ID) bool
 
 	// Written is given a manifest and the server's answer to writing it.
 	Written(desired, live *unstructured.Unstructured)
@@ -121,7 +116,7 @@ type session struct {
 	// attempted holds what failed revisions have written, which Helm does not look at.
 	attempted map[inventory.ID]*unstructured.Unstructured
 
-	// inUse is the host's answer to Claim.
+	// inUse is set if the release has taken over objects that were running.
 	inUse bool
 }
 
@@ -148,40 +143,6 @@ func (s *session) useAPIs(apis *discovery.APIs, names []string) {
 }
 
 func discard(string, ...any) {}
-
-// recordDriver marks the revisions that Capstan makes, and notices when Helm
-// could not store one, which Helm only logs.
-type recordDriver struct {
-	driver.Driver
-	adopted   bool
-	created   bool
-	updateErr error
-}
-
-func (d *recordDriver) Create(key string, revision *release.Release) error {
-	labels := map[string]string{revisionLabel: strconv.Itoa(revision.Version)}
-	for key, value := range revision.Labels {
-		if key != revisionLabel {
-			labels[key] = value
-		}
-	}
-	if d.adopted {
-		labels[adoptedLabel] = "true"
-	}
-	revision.Labels = labels
-	err := d.Driver.Create(key, revision)
-	d.created = d.created || err == nil
-	return err
-}
-
-func (d *recordDriver) Update(key string, revision *release.Release) error {
-	d.updateErr = d.Driver.Update(key, revision)
-	return d.updateErr
-}
-
-func isOurs(revision *release.Release) bool {
-	return revision.Labels[revisionLabel] == strconv.Itoa(revision.Version)
-}
 
 // lookupConfig gives charts' lookup function its connection. With capabilities
 // preset and crds/ handled here, Helm asks it for nothing else.

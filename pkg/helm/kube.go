@@ -21,6 +21,7 @@ import (
 	"capstan.dev/capstan/pkg/discovery"
 	"capstan.dev/capstan/pkg/health"
 	"capstan.dev/capstan/pkg/inventory"
+	"capstan.dev/capstan/pkg/reload"
 )
 
 // kubeClient stands between Helm's actions and the cluster. Helm still creates
@@ -33,13 +34,17 @@ type kubeClient struct {
 	// unreachable holds what was last left out of a build.
 	unreachable []*unstructured.Unstructured
 
+	// created lists the objects that the last update found missing.
+	created []inventory.ID
+
 	// deleteErr keeps the cause that Helm's uninstall drops.
 	deleteErr error
 }
 
 var (
-	_ kube.Interface    = (*kubeClient)(nil)
-	_ kube.InterfaceExt = (*kubeClient)(nil)
+	_ kube.Interface              = (*kubeClient)(nil)
+	_ kube.InterfaceExt           = (*kubeClient)(nil)
+	_ kube.InterfaceThreeWayMerge = (*kubeClient)(nil)
 )
 
 // IsReachable saves a request: the next one says as much.
@@ -89,8 +94,17 @@ func (k *kubeClient) Create(infos kube.ResourceList) (*kube.Result, error) {
 	if areHooks(infos) {
 		return k.writer.Create(infos)
 	}
-	defer k.track(infos)()
+	written, err := k.track(infos)
+	if err != nil {
+		return &kube.Result{}, err
+	}
+	defer written()
 	return k.writer.Create(infos)
+}
+
+// UpdateThreeWayMerge is called by an install that takes ownership.
+func (k *kubeClient) UpdateThreeWayMerge(original, target kube.ResourceList, force bool) (*kube.Result, error) {
+	return k.Update(original, target, force)
 }
 
 // Update merges three ways for custom resources too. Helm 3 compares only their
@@ -98,7 +112,8 @@ func (k *kubeClient) Create(infos kube.ResourceList) (*kube.Result, error) {
 func (k *kubeClient) Update(original, target kube.ResourceList, force bool) (*kube.Result, error) {
 	previous := map[inventory.ID]*unstructured.Unstructured{}
 	for _, info := range original {
-		previous[handleOf(info).ID] = objectOf(info)
+		// An object that Helm adopts is its own original, and the two must not change together.
+		previous[handleOf(info).ID] = objectOf(info).DeepCopy()
 	}
 	// Helm gets only the originals that stay, so that it deletes nothing itself.
 	var staying kube.ResourceList
@@ -121,9 +136,19 @@ func (k *kubeClient) Update(original, target kube.ResourceList, force bool) (*ku
 		}
 	}
 
-	written := k.track(target)
+	written, err := k.track(target)
+	if err == nil {
+		err = k.keepRestarts(staying, target)
+	}
+	if err != nil {
+		return &kube.Result{}, err
+	}
 	result, err := k.writer.UpdateThreeWayMerge(staying, target, force)
 	written()
+	k.created = nil
+	for _, info := range result.Created {
+		k.created = append(k.created, handleOf(info).ID)
+	}
 	if err == nil {
 		// New pods may need what the old ones hold, so pruning begins before the
 		// wait, as in Helm. It is finished, and its errors met, once the release is deployed.
@@ -148,25 +173,47 @@ func (k *kubeClient) keepExcluded(handle apply.Handle, desired, previous *unstru
 	return nil
 }
 
+// keepRestarts keeps the reloader's mark on workloads. A chart that leaves its pods' annotations
+// null, or an upgrade by force, would take it off, and so restart them once more.
+func (k *kubeClient) keepRestarts(staying, target kube.ResourceList) error {
+	for _, info := range target {
+		handle := handleOf(info)
+		if !reload.Covers(handle.ID.GroupKind()) || !staying.Contains(info) {
+			continue
+		}
+		live, err := k.objects.Get(k.ctx, handle)
+		if err != nil {
+			return fmt.Errorf("%s: %w", handle.ID, err)
+		}
+		if live != nil {
+			reload.KeepMark(objectOf(info), live)
+		}
+	}
+	return nil
+}
+
 // track tells the host of objects about to be written. The function that it
 // returns passes on the server's answers, with which Helm replaces the manifests.
-func (k *kubeClient) track(infos kube.ResourceList) (written func()) {
+func (k *kubeClient) track(infos kube.ResourceList) (written func(), _ error) {
 	desired := make([]*unstructured.Unstructured, len(infos))
 	for i, info := range infos {
 		desired[i] = objectOf(info).DeepCopy()
 	}
-	k.host.Own(handlesOf(infos, func(schema.GroupKind) bool { return true }))
+	err := k.host.Own(k.ctx, handlesOf(infos, func(schema.GroupKind) bool { return true }))
 	return func() {
 		for i, info := range infos {
 			if live := objectOf(info); live.GetUID() != "" {
 				k.host.Written(desired[i], live)
 			}
 		}
-	}
+	}, err
 }
 
 // Delete is called for hooks, and for all of a release's objects when it is uninstalled.
 func (k *kubeClient) Delete(infos kube.ResourceList) (*kube.Result, []error) {
+	if len(infos) == 0 {
+		return &kube.Result{}, nil // A hook that is an empty list must not be taken for the release.
+	}
 	if areHooks(infos) {
 		return k.writer.Delete(infos)
 	}

@@ -170,15 +170,3 @@ func (s *session) requireServed(manifests []*unstructured.Unstructured, evenIfBr
 	}
 	return nil
 }
-
-// inspector is a post-renderer that changes nothing. It is the one place where
-// a new manifest can be told from a stored one before Helm acts on it.
-type inspector func(rendered []*unstructured.Unstructured) error
-
-func (inspect inspector) Run(rendered *bytes.Buffer) (*bytes.Buffer, error) {
-	manifests, err := decode(bytes.NewReader(rendered.Bytes()))
-	if err == nil {
-		err = inspect(manifests)
-	}
-	return rendered, err
-}

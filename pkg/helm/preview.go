@@ -2,55 +2,155 @@ package helm
 
 import (
 	"context"
-	"errors"
+	"slices"
+	"strings"
 
-	"helm.sh/helm/v3/pkg/action"
+	"helm.sh/helm/v3/pkg/chart"
+	"helm.sh/helm/v3/pkg/release"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
-	"capstan.dev/capstan/pkg/discovery"
+	"capstan.dev/capstan/pkg/apply"
 	"capstan.dev/capstan/pkg/inventory"
+	"capstan.dev/capstan/pkg/redact"
 )
 
-var errRendered = errors.New("rendered, and nothing more is needed")
+// Action is what deploying would do to a release, in a ClusterReport's words.
+type Action string
 
-// Preview returns the objects that a release would have, with namespaces as the chart writes them. It changes nothing.
-func (c *Client) Preview(ctx context.Context, request Request) (ids []inventory.ID, err error) {
+// The values of Action.
+const (
+	NoAction Action = "No Action"
+	Install  Action = "Install"
+	Upgrade  Action = "Upgrade"
+	// UpdateValues is an upgrade to the same version of the chart.
+	UpdateValues Action = "Update Values"
+	Delete       Action = "Delete"
+)
+
+// Prediction is what deploying a request would do.
+type Prediction struct {
+	Action Action
+
+	// DeployedVersion is that of the chart that runs, if one does.
+	DeployedVersion string
+
+	// Old and New are the objects of the manifest before and after, without Helm's marks.
+	// Those of a kind that is served have the namespace that they land in.
+	Old, New []*unstructured.Unstructured
+
+	// CRDs are those of crds/ that would be created or applied first.
+	CRDs []*unstructured.Unstructured
+
+	// Foreign lists the objects of New that exist outside the release. The action
+	// fails on any that no profile hands over. It is empty with takeOwnership.
+	Foreign []inventory.ID
+
+	// Confidential lists the values that may not be shown, those of Old included.
+	Confidential []string
+}
+
+// Predict says what Deploy would do, or Uninstall if the request is for that. It only reads.
+func (c *Client) Predict(ctx context.Context, request Request) (_ *Prediction, err error) {
+	s := c.newSession(ctx, request.ReleaseName, nil)
+	prediction := &Prediction{Action: NoAction}
 	defer func() {
-		if recover() != nil {
-			ids, err = nil, errors.New("rendering the chart panicked")
-		}
+		err = redact.Values(err, slices.Concat(request.Confidential, prediction.Confidential, s.secretValues))
 	}()
-	apis, err := c.view.Current()
+	defer recoverInto(&err)
+
+	revisions, err := s.history()
 	if err != nil {
 		return nil, err
 	}
+	request.base = revisions.base()
+	prediction.Confidential = slices.Concat(request.Confidential, request.formerSecrets())
+	if base := request.base; base != nil {
+		if prediction.Old, err = decode(strings.NewReader(base.Manifest)); err != nil {
+			return nil, err
+		}
+		if _, err := s.locate(ctx, prediction.Old); err != nil {
+			return nil, err
+		}
+		prediction.DeployedVersion = metadataOf(base).Version
+	}
+	if !request.Uninstall {
+		return prediction, s.predictDeploy(ctx, request, revisions, prediction)
+	}
+	if last := revisions.last(); last != nil && last.Info.Status != release.StatusUninstalled {
+		prediction.Action = Delete
+	}
+	return prediction, nil
+}
+
+func (s *session) predictDeploy(ctx context.Context, request Request, revisions history, prediction *Prediction) error {
+	enabled, _, err := request.loadEnabled()
+	if err != nil {
+		return err
+	}
+	crds, err := s.inspectCRDs(ctx, request, enabled)
+	if err != nil {
+		return err
+	}
+	if current, err := s.isCurrent(request, revisions, crds); current || err != nil {
+		prediction.New = prediction.Old
+		return err
+	}
+	if err := revisions.requireFreeName(request.Options); err != nil {
+		return err
+	}
+	prediction.Action = actionFrom(request.base, enabled)
+	prediction.CRDs = manifestsOf(crds.toWrite(request))
+
+	if err := s.useCurrentAPIs(request); err != nil {
+		return err
+	}
+	s.helm.Capabilities.APIVersions = append(s.helm.Capabilities.APIVersions, definedAPIs(prediction.CRDs)...)
+	if prediction.New, err = request.renderObjects(s.next(revisions)); err != nil {
+		return err
+	}
+	contents, err := s.locate(ctx, prediction.New)
+	if err != nil || request.takesOwnership() {
+		return err
+	}
+	known := func(h apply.Handle) bool {
+		return slices.ContainsFunc(prediction.Old, func(old *unstructured.Unstructured) bool { return inventory.IDOf(old) == h.ID })
+	}
+	foreign, err := s.foreign(ctx, slices.DeleteFunc(contents.handles(), known))
+	for _, object := range foreign {
+		prediction.Foreign = append(prediction.Foreign, object.ID)
+	}
+	return err
+}
+
+func actionFrom(base *release.Release, wanted *chart.Chart) Action {
+	switch {
+	case base == nil:
+		return Install
+	case metadataOf(base).Name == wanted.Name() && metadataOf(base).Version == wanted.Metadata.Version:
+		return UpdateValues
+	default:
+		return Upgrade
+	}
+}
+
+// Preview returns the objects that a release would have, with namespaces as the chart writes them. It only reads.
+func (c *Client) Preview(ctx context.Context, request Request) (ids []inventory.ID, err error) {
+	if request.Uninstall {
+		return nil, nil
+	}
+	defer recoverInto(&err)
 	s := c.newSession(ctx, request.ReleaseName, nil)
 	revisions, err := s.history()
 	if err != nil {
 		return nil, err
 	}
-	manifests, err := s.render(request, apis, apis.Names(request.APIs), revisions.running() != nil)
+	if err := s.useCurrentAPIs(request); err != nil {
+		return nil, err
+	}
+	request.base = revisions.base()
+	manifests, err := request.renderObjects(s.next(revisions))
 	for _, manifest := range manifests {
 		ids = append(ids, inventory.IDOf(manifest))
 	}
 	return ids, err
-}
-
-// render renders the chart with real lookups.
-func (s *session) render(request Request, apis *discovery.APIs, served []string, upgrade bool) (manifests []*unstructured.Unstructured, err error) {
-	wanted, values, err := request.load()
-	if err != nil {
-		return nil, err
-	}
-	s.useAPIs(apis, served)
-	install := action.NewInstall(s.helm)
-	install.ReleaseName, install.Namespace, install.DryRunOption, install.IsUpgrade = s.name.Name, s.name.Namespace, "server", upgrade
-	install.PostRenderer = inspector(func(rendered []*unstructured.Unstructured) error {
-		manifests = rendered
-		return errRendered
-	})
-	if _, err := install.Run(wanted, values); !errors.Is(err, errRendered) {
-		return nil, err
-	}
-	return manifests, nil
 }

@@ -1,18 +1,16 @@
 package helm
 
 import (
-	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
 	"time"
 
-	"helm.sh/helm/v3/pkg/chart"
 	"helm.sh/helm/v3/pkg/release"
 	"helm.sh/helm/v3/pkg/releaseutil"
 	"helm.sh/helm/v3/pkg/storage/driver"
 
-	"capstan.dev/capstan/pkg/content"
 	"capstan.dev/capstan/pkg/plan"
 )
 
@@ -64,17 +62,56 @@ func (h history) running() *release.Release {
 	return nil
 }
 
-// predates reports whether someone else installed the release, whether or not that went well.
-func (h history) predates() bool {
-	var first *release.Release
-	for _, revision := range h {
+// sinceUninstall returns the revisions that have followed the last uninstall, or all if there was none.
+func (h history) sinceUninstall() history {
+	for i, revision := range slices.Backward(h) {
 		if revision.Info.Status == release.StatusUninstalled {
-			first = nil
-		} else if first == nil {
-			first = revision
+			return h[i+1:]
 		}
 	}
-	return first != nil && (first.Labels[revisionLabel] == "" || first.Labels[adoptedLabel] != "")
+	return h
+}
+
+// hasRun reports whether the release has been deployed since it was last uninstalled, so that it is upgraded and not installed.
+func (h history) hasRun() bool {
+	return slices.ContainsFunc(h.sinceUninstall(), func(revision *release.Release) bool {
+		return slices.Contains([]release.Status{release.StatusDeployed, release.StatusSuperseded, release.StatusUninstalling}, revision.Info.Status)
+	})
+}
+
+// base returns the revision that an upgrade starts from, or nil if an install is due.
+func (h history) base() *release.Release {
+	if !h.hasRun() {
+		return nil
+	}
+	return cmp.Or(h.running(), h.last())
+}
+
+// failedInstalls counts the installs that have failed in a row. It goes by their numbers, since not all records are kept.
+func (h history) failedInstalls() int {
+	attempts := h.sinceUninstall()
+	switch {
+	case len(attempts) == 0, h.hasRun():
+		return 0
+	case len(attempts) == len(h):
+		return h.last().Version
+	default:
+		return h.last().Version - attempts[0].Version + 1
+	}
+}
+
+// requireFreeName is the option replace, when it is off.
+func (h history) requireFreeName(options plan.ReleaseOptions) error {
+	if options.NoReplace && len(h) > 0 && len(h.sinceUninstall()) == 0 {
+		return errors.New("an uninstalled release of this name has kept its history, and installOptions.replace is false")
+	}
+	return nil
+}
+
+// predates reports whether someone else installed the release, whether or not that went well.
+func (h history) predates() bool {
+	since := h.sinceUninstall()
+	return len(since) > 0 && (since[0].Labels[revisionLabel] == "" || since[0].Labels[adoptedLabel] != "")
 }
 
 // state takes someone else's unfinished action for dead if it began before abandonedBefore.
@@ -89,7 +126,7 @@ func (h history) state(abandonedBefore time.Time) state {
 		return busy
 	case last.Info.Status != release.StatusFailed && last.Info.Status != release.StatusSuperseded:
 		return interrupted
-	case h.running() == nil && !slices.ContainsFunc(h, func(r *release.Release) bool { return r.Info.Status == release.StatusSuperseded }):
+	case !h.hasRun():
 		return absent
 	default:
 		return failed
@@ -108,29 +145,4 @@ func (s *session) close(revision *release.Release) error {
 		return fmt.Errorf("closing interrupted revision %d: %w", revision.Version, err)
 	}
 	return nil
-}
-
-// madeFrom reports whether a revision was made from this chart and these values.
-// Subcharts are not stored, so only the caller can tell that they differ.
-func madeFrom(revision *release.Release, wanted *chart.Chart, values map[string]any) bool {
-	sameValues := len(revision.Config)+len(values) == 0 || content.DigestOf(revision.Config) == content.DigestOf(values)
-	return sameValues && revision.Chart != nil && revision.Chart.Metadata != nil &&
-		revision.Chart.Name() == wanted.Name() && revision.Chart.Metadata.Version == wanted.Metadata.Version &&
-		sameFiles(revision.Chart.Templates, wanted.Templates)
-}
-
-// isRecordedWith reports whether a revision has the labels and description that are asked for.
-func isRecordedWith(revision *release.Release, options plan.ReleaseOptions) bool {
-	for key, value := range options.Labels {
-		if revision.Labels[key] != value {
-			return false
-		}
-	}
-	return options.Description == "" || options.Description == revision.Info.Description
-}
-
-func sameFiles(a, b []*chart.File) bool {
-	return len(a) == len(b) && !slices.ContainsFunc(a, func(file *chart.File) bool {
-		return !slices.ContainsFunc(b, func(other *chart.File) bool { return other.Name == file.Name && bytes.Equal(other.Data, file.Data) })
-	})
 }

@@ -89,8 +89,8 @@ func TestMadeFrom(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			revision := &release.Release{Chart: web(), Config: map[string]any{"replicas": 2.0}}
 			test.edit(revision)
-			NewWithT(t).Expect(madeFrom(revision, web(), map[string]any{"replicas": 2.0})).To(Equal(test.want))
+			NewWithT(t).Expect(madeFrom(revision, web(), map[string]any{"replicas": 2.0}, false)).To(Equal(test.want))
 		})
 	}
-	NewWithT(t).Expect(madeFrom(&release.Release{Chart: web()}, web(), map[string]any{})).To(BeTrue(), "Helm stores empty values as none")
+	NewWithT(t).Expect(madeFrom(&release.Release{Chart: web()}, web(), map[string]any{}, false)).To(BeTrue(), "Helm stores empty values as none")
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"strings"
 	"time"
 
 	"helm.sh/helm/v3/pkg/action"
@@ -13,53 +14,88 @@ import (
 	"capstan.dev/capstan/pkg/redact"
 )
 
-// Uninstall removes a release, with its history and whatever else the host lists
-// for it. The timeout bounds each hook.
-func (c *Client) Uninstall(ctx context.Context, name plan.ReleaseName, timeout time.Duration, noHooks bool, host Host) error {
+// UninstallOptions are the options of a release that apply to its uninstall.
+type UninstallOptions struct {
+	// Timeout bounds each hook.
+	Timeout     time.Duration
+	NoHooks     bool
+	KeepHistory bool
+}
+
+// Uninstall removes a release, and whatever else the host lists for it. It reports whether there was one.
+func (c *Client) Uninstall(ctx context.Context, name plan.ReleaseName, options UninstallOptions, host Host) (found bool, _ error) {
 	s := c.newSession(ctx, name, host)
 	revisions, err := s.history()
 	if err != nil {
+		return false, err
+	}
+	switch last := revisions.last(); {
+	case last == nil:
+	case last.Info.Status != release.StatusUninstalled:
+		// The hooks of a release that never ran have nothing to tidy, and may need what never started.
+		options.NoHooks = options.NoHooks || revisions.state(time.Now()) == absent
+		found, err = true, s.uninstallRunning(ctx, last, options)
+	case !options.KeepHistory:
+		err = s.clearHistory(revisions)
+	}
+	if err != nil {
+		return found, redact.Values(err, s.secretValues)
+	}
+	return found, host.Prune(ctx, keepNothing, true)
+}
+
+func (s *session) uninstallRunning(ctx context.Context, last *release.Release, options UninstallOptions) error {
+	contents, err := s.contentsOf(ctx, last)
+	if err != nil {
 		return err
 	}
-	if last := revisions.last(); last != nil {
-		contents, err := s.contentsOf(ctx, last)
-		if err != nil {
+	if err := s.host.Own(ctx, contents.handles()); err != nil {
+		return err
+	}
+	done, gone := forgetPreDeleteHooks(last), s.forgetHooksOfGoneKinds(ctx, last)
+	if done || gone {
+		if err := s.helm.Releases.Update(last); err != nil {
 			return err
-		}
-		host.Own(contents.handles())
-		// The hooks of a release that never ran have nothing to tidy, and may need what never started.
-		neverRan := revisions.state(time.Now()) == absent
-		if err := s.forgetPreDeleteHooks(last); err != nil {
-			return err
-		}
-		if err := s.uninstall(timeout, noHooks || neverRan); err != nil {
-			return redact.Values(err, s.secretValues)
 		}
 	}
-	return host.Prune(ctx, keepNothing, true)
+	return s.uninstall(options)
+}
+
+// forgetHooksOfGoneKinds drops the hooks that could never run, since their CRD has been removed first.
+func (s *session) forgetHooksOfGoneKinds(ctx context.Context, last *release.Release) (changed bool) {
+	before := len(last.Hooks)
+	last.Hooks = slices.DeleteFunc(last.Hooks, func(hook *release.Hook) bool {
+		manifests, err := decode(strings.NewReader(hook.Manifest))
+		if err != nil {
+			return false
+		}
+		contents, err := s.locate(ctx, manifests)
+		return err == nil && len(contents.Objects)+len(contents.Unreachable) == 0
+	})
+	return len(last.Hooks) < before
 }
 
 // forgetPreDeleteHooks keeps a second try at an uninstall from running hooks that
 // have done their work, and whose rights may be deleted by now.
-func (s *session) forgetPreDeleteHooks(last *release.Release) error {
-	changed := false
+func forgetPreDeleteHooks(last *release.Release) (changed bool) {
+	isPreDelete := func(event release.HookEvent) bool { return event == release.HookPreDelete }
+	unfinished := func(hook *release.Hook) bool {
+		return slices.ContainsFunc(hook.Events, isPreDelete) &&
+			(hook.LastRun.Phase != release.HookPhaseSucceeded || hook.LastRun.StartedAt.Before(last.Info.Deleted))
+	}
+	if last.Info.Status != release.StatusUninstalling || slices.ContainsFunc(last.Hooks, unfinished) {
+		return false
+	}
 	for _, hook := range last.Hooks {
-		if last.Info.Status == release.StatusUninstalling && slices.Contains(hook.Events, release.HookPreDelete) {
-			if hook.LastRun.Phase != release.HookPhaseSucceeded || hook.LastRun.StartedAt.Before(last.Info.Deleted) {
-				return nil
-			}
-			hook.Events, changed = slices.DeleteFunc(hook.Events, func(event release.HookEvent) bool { return event == release.HookPreDelete }), true
-		}
+		changed = changed || slices.ContainsFunc(hook.Events, isPreDelete)
+		hook.Events = slices.DeleteFunc(hook.Events, isPreDelete)
 	}
-	if !changed {
-		return nil
-	}
-	return s.helm.Releases.Update(last)
+	return changed
 }
 
-func (s *session) uninstall(timeout time.Duration, noHooks bool) error {
+func (s *session) uninstall(options UninstallOptions) error {
 	uninstall := action.NewUninstall(s.helm)
-	uninstall.Timeout, uninstall.DisableHooks = timeout, noHooks
+	uninstall.Timeout, uninstall.DisableHooks, uninstall.KeepHistory = options.Timeout, options.NoHooks, options.KeepHistory
 	_, err := uninstall.Run(s.name.Name)
 	return cmp.Or(s.kube.deleteErr, err)
 }

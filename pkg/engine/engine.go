@@ -130,6 +130,8 @@ func (e *Engine) Run(ctx context.Context) {
 		e.tasks.Go(func() { e.detector.Run(ctx) })
 		e.tasks.Go(func() { e.keepHouse(ctx) })
 		e.tasks.Go(func() { e.sweepLeftovers(ctx) })
+		e.tasks.Go(func() { e.reloadWorkloads(ctx) })
+		e.tasks.Go(func() { e.followOutdatedCRDs(ctx) })
 		e.mailbox.Follow(ctx, e.receive)
 	}
 	e.tasks.Wait()

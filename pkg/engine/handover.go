@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -9,8 +10,10 @@ import (
 
 	configv1 "capstan.dev/capstan/api/config/v1beta1"
 	"capstan.dev/capstan/pkg/apply"
+	"capstan.dev/capstan/pkg/discovery"
 	"capstan.dev/capstan/pkg/helm"
 	"capstan.dev/capstan/pkg/inventory"
+	"capstan.dev/capstan/pkg/plan"
 )
 
 // preview is what a Helm run's charts will render. Only a chart can say which
@@ -36,11 +39,13 @@ func (e *Engine) previewReleases(ctx context.Context) {
 		}
 	})
 	for _, r := range unfinished {
-		e.renderPreview(ctx, &r.preview)
+		e.renderPreview(ctx, r)
 	}
 }
 
-func (e *Engine) renderPreview(ctx context.Context, p *preview) {
+// renderPreview leaves the preview unmade if the cluster does not answer: that says nothing about what the charts want.
+func (e *Engine) renderPreview(ctx context.Context, r *run) {
+	p := &r.preview
 	p.rendering.Lock()
 	defer p.rendering.Unlock()
 	var releases []release
@@ -52,22 +57,41 @@ func (e *Engine) renderPreview(ctx context.Context, p *preview) {
 		return
 	}
 	objects := map[inventory.ID]claims{}
+	w := e.workerFor(r)
+	permit := e.newPermit(r.owner.Profile, w.identity)
 	for _, release := range releases {
-		// The release's own attempt reports the error.
-		ids, err := e.releases.Preview(ctx, helm.Request{Release: *release.Release, Archive: release.archive})
-		if objects[release.id] = nil; err == nil {
-			objects[release.id] = claims{}
-		}
-		for _, id := range ids {
-			objects[release.id].addManifest(id, release.Namespace)
+		ids, err := w.cluster().releases.Preview(ctx, helm.Request{Release: *release.Release, Archive: release.archive})
+		switch {
+		case errors.Is(err, helm.ErrUnanswered):
+			return
+		case err != nil: // The release's own attempt reports it.
+			objects[release.id] = nil
+		default:
+			if objects[release.id], err = permittedClaims(ctx, permit, ids, release.Namespace); err != nil {
+				return
+			}
 		}
 	}
 	e.locked(func() {
 		// The run may have ended meanwhile.
-		if ctx.Err() == nil && p.releases != nil {
+		if ctx.Err() == nil && len(p.releases) == len(releases) {
 			p.objects = objects
 		}
 	})
+}
+
+// permittedClaims leaves out what a tenant has no right to, or its chart could keep anything from being removed.
+func permittedClaims(ctx context.Context, permit *permit, ids []inventory.ID, namespace string) (claims, error) {
+	wanted := claims{}
+	for _, id := range ids {
+		id.Namespace = cmp.Or(id.Namespace, namespace)
+		if err := permit.check(ctx, id); err == nil {
+			wanted.addManifest(id, namespace)
+		} else if !isRefusal(err) && !is[*discovery.UnavailableError](err) {
+			return nil, err
+		}
+	}
+	return wanted, nil
 }
 
 // takers lists the releases, not deployed yet, that will take an object over, with their runs.
@@ -91,6 +115,12 @@ func (e *Engine) takers(s shelf, id inventory.ID) map[inventory.ID]*run {
 
 // Claim takes over, for a release, the objects that other features and releases give up.
 func (h *releaseHost) Claim(ctx context.Context, objects []apply.Handle) (inUse bool, err error) {
+	// Before any conflict is looked for, which would tell a tenant who owns what it may not touch.
+	for _, object := range objects {
+		if err := h.permit.check(ctx, object.ID); err != nil {
+			return false, fmt.Errorf("%s: %w", object.ID, err)
+		}
+	}
 	var contested []apply.Handle
 	h.locked(func() {
 		listed, owner := h.itemsOn(shelf{release: &h.id})
@@ -134,7 +164,7 @@ func (h *releaseHost) inherit(ctx context.Context, object apply.Handle) error {
 	for _, holding := range holdings {
 		h.detector.Forget(object.ID, managerOf(holding.Owner, object.ID))
 	}
-	if err := h.objects.MarkForRelease(ctx, object, h.id.ReleaseName()); err != nil {
+	if err := h.cluster().objects.MarkForRelease(ctx, object, h.id.ReleaseName()); err != nil {
 		return fmt.Errorf("taking over %s: %w", object.ID, err)
 	}
 
@@ -159,11 +189,15 @@ func (e *Engine) awaitedTakers(s shelf, ids []inventory.ID) (obstacles []string)
 	for _, id := range ids {
 		for release, r := range e.takers(s, id) {
 			if r.owner != giver {
-				obstacles = append(obstacles, fmt.Sprintf("%s of %s, which may take over what is being removed", release, r.owner.Profile))
+				obstacles = append(obstacles, awaitingTaker(release, r.owner.Profile))
 			}
 		}
 	}
 	return obstacles
+}
+
+func awaitingTaker(release inventory.ID, profile plan.Profile) string {
+	return fmt.Sprintf("%s of %s, which may take over what is being removed", release, profile)
 }
 
 // handOverUninstalled interrupts an uninstall if a profile that wants the release has arrived since it began.

@@ -5,10 +5,6 @@ import (
 	"errors"
 	"fmt"
 
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-
-	"capstan.dev/capstan/pkg/apply"
-	"capstan.dev/capstan/pkg/drift"
 	"capstan.dev/capstan/pkg/inventory"
 )
 
@@ -18,11 +14,12 @@ const uninstallDigest = "uninstall"
 // job is the one Helm action that runs on a release. It outlives the run that
 // began it, so that an edit to one chart of a profile does not fail another's wait.
 type job struct {
-	digest string
-	worker *worker
-	cancel context.CancelCauseFunc
-	done   chan struct{}
-	err    error
+	digest    string
+	retrigger string
+	worker    *worker
+	cancel    context.CancelCauseFunc
+	done      chan struct{}
+	err       error
 
 	// interrupted is guarded by Engine.mu.
 	interrupted bool
@@ -33,17 +30,25 @@ func (j *job) interrupt() {
 	j.cancel(errSuperseded)
 }
 
-// runJob returns the outcome of the job with this digest, which it starts unless
-// it is under way. Any other job on the release is interrupted, and ends first.
-func (e *Engine) runJob(ctx context.Context, r *run, id inventory.ID, digest string, act func(context.Context, *worker) error) error {
+// releaseAction is the work of a job.
+type releaseAction func(context.Context, *releaseHost) error
+
+// runJob returns the outcome of the job with this digest and the run's rights, which it
+// starts unless it is under way. Any other job on the release is interrupted, and ends first.
+func (e *Engine) runJob(ctx context.Context, r *run, id inventory.ID, digest string, act releaseAction) error {
 	e.mu.Lock()
 	if ctx.Err() != nil || e.inventory.Items(r.owner)[id] == nil {
 		e.mu.Unlock()
 		return errors.Join(context.Cause(ctx), errors.New("the release has been handed over"))
 	}
+	identity, retrigger := e.identityOf(r), ""
+	if r.order.feature != nil && digest != uninstallDigest {
+		retrigger = r.order.feature.Settings.Retrigger
+	}
 	j := e.jobs[id]
-	if j == nil || j.digest != digest || j.interrupted {
-		j = e.startJob(id, digest, act)
+	if j == nil || j.interrupted || j.digest != digest || j.retrigger != retrigger || j.worker.identity != identity {
+		j = &job{digest: digest, retrigger: retrigger, worker: &worker{Engine: e, identity: identity}}
+		e.startJob(id, j, act)
 	}
 	j.worker.owner = r.owner
 	e.mu.Unlock()
@@ -56,9 +61,10 @@ func (e *Engine) runJob(ctx context.Context, r *run, id inventory.ID, digest str
 	}
 }
 
-func (e *Engine) startJob(id inventory.ID, digest string, act func(context.Context, *worker) error) *job {
+func (e *Engine) startJob(id inventory.ID, j *job, act releaseAction) {
 	ctx, cancel := context.WithCancelCause(e.lifetime)
-	previous, j := e.jobs[id], &job{digest: digest, worker: &worker{Engine: e}, cancel: cancel, done: make(chan struct{})}
+	j.cancel, j.done = cancel, make(chan struct{})
+	previous := e.jobs[id]
 	if previous != nil {
 		previous.interrupt()
 	}
@@ -75,7 +81,11 @@ func (e *Engine) startJob(id inventory.ID, digest string, act func(context.Conte
 					err = fmt.Errorf("the Helm action panicked: %v", cause)
 				}
 			}()
-			return act(ctx, j.worker)
+			host, err := j.worker.hostFor(ctx, id)
+			if err != nil {
+				return err
+			}
+			return act(ctx, host)
 		})
 		e.locked(func() {
 			if e.jobs[id] == j {
@@ -83,52 +93,4 @@ func (e *Engine) startJob(id inventory.ID, digest string, act func(context.Conte
 			}
 		})
 	})
-	return j
-}
-
-// releaseHost is the engine as a Helm action sees it.
-type releaseHost struct {
-	*worker
-	id         inventory.ID
-	exclusions drift.Exclusions
-}
-
-func (h *releaseHost) editRelease(edit func(*inventory.Item)) {
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	if item, _ := h.inventory.Release(h.id); item != nil {
-		edit(item)
-		h.edited()
-	}
-}
-
-func (h *releaseHost) Excluded(object *unstructured.Unstructured) []string {
-	return h.exclusions.For(object)
-}
-
-// Own needs no write: Helm has stored the revision, from which a later action learns the same.
-func (h *releaseHost) Own(objects []apply.Handle) {
-	h.editRelease(func(release *inventory.Item) {
-		listed := release.Release.Objects
-		for i, object := range objects {
-			if listed[object.ID] == nil {
-				listed[object.ID] = &inventory.Item{}
-			}
-			listed[object.ID].Position, listed[object.ID].Version = i, object.Resource.Version
-		}
-	})
-}
-
-func (h *releaseHost) Written(desired, live *unstructured.Unstructured) {
-	apply.Normalize(desired)
-	id, baseline := inventory.IDOf(live), drift.Baseline(desired, live, h.Excluded(desired))
-	h.editItem(shelf{release: &h.id}, id, func(item *inventory.Item) {
-		item.Finished = item.Finished && item.UID == live.GetUID()
-		item.UID, item.Baseline = live.GetUID(), baseline
-		h.clearFinding(h.owner, id)
-	})
-}
-
-func (h *releaseHost) Prune(ctx context.Context, keep func(inventory.ID) bool, await bool) error {
-	return h.removeObjects(ctx, shelf{release: &h.id}, keep, await)
 }

@@ -24,22 +24,33 @@ type release struct {
 	archive []byte
 }
 
+// fail names the release and what was being done.
+func (r release) fail(err error) error {
+	if r.Uninstall {
+		return fmt.Errorf("uninstalling %s: %w", r.id, err)
+	}
+	return fmt.Errorf("%s, chart %s %s: %w", r.id, r.part.Chart.Name, r.part.Chart.Version, err)
+}
+
 // loadReleases returns all of a feature's releases, or none.
 func (e *Engine) loadReleases(ctx context.Context, feature *plan.Feature) ([]release, error) {
 	var releases []release
 	for _, part := range feature.Parts {
-		if part.Chart == nil {
-			return nil, &deliveryError{source: part.Source, cause: errors.New("the plan names no chart")}
-		}
 		decoded, err := decodePart[plan.Release](ctx, e.contents, part)
 		if err != nil {
 			return nil, err
 		}
-		archive, err := e.contents.get(ctx, part.Chart.Archive)
-		if err != nil {
-			return nil, &deliveryError{source: "the chart of " + part.Source, cause: err}
+		loaded := release{Release: decoded, id: inventory.ReleaseID(decoded.ReleaseName), part: part}
+		switch {
+		case decoded.Uninstall:
+		case part.Chart == nil:
+			return nil, &deliveryError{source: part.Source, cause: errors.New("the plan names no chart")}
+		default:
+			if loaded.archive, err = e.contents.get(ctx, part.Chart.Archive); err != nil {
+				return nil, &deliveryError{source: "the chart of " + part.Source, cause: err}
+			}
 		}
-		releases = append(releases, release{Release: decoded, id: inventory.ReleaseID(decoded.ReleaseName), part: part, archive: archive})
+		releases = append(releases, loaded)
 	}
 	return releases, nil
 }
@@ -50,66 +61,77 @@ func (e *Engine) deployReleases(ctx context.Context, r *run) error {
 	if err != nil {
 		return err
 	}
-	wanted, ids := claims{}, make([]inventory.ID, len(releases))
-	for i, release := range releases {
-		wanted[release.id], ids[i] = true, release.id
+	settings, w := r.order.feature.Settings, e.workerFor(r)
+	permitted, errs, err := w.declareReleases(ctx, r, releases)
+	if err == nil {
+		err = e.awaitClearance(ctx, r)
 	}
-	e.locked(func() { r.preview.releases = releases })
-	e.declare(r, wanted)
-
-	w := &worker{Engine: e, owner: r.owner}
-	err = w.work(ctx, func() error {
-		err := w.acquire(ctx, r, ids, func(i int) (*inventory.Item, error) {
-			adopted, err := e.releases.Predates(ctx, releases[i].ReleaseName)
-			if err != nil {
-				return nil, fmt.Errorf("%s: %w", ids[i], err)
-			}
-			return &inventory.Item{Adopted: adopted, Release: &inventory.Release{Objects: inventory.Items{}}}, nil
-		})
-		if err != nil {
-			return err
-		}
-		for i, release := range releases {
-			e.editItem(shelf{owner: r.owner}, release.id, func(item *inventory.Item) {
-				item.Position, item.Release.Timeout, item.Release.NoHooks = i, release.Options.Timeout, release.Options.NoUninstallHooks
-			})
-		}
-		return nil
-	})
-	if conflict, ok := errors.AsType[*conflictError](err); ok {
-		e.locked(func() { r.releaseErrors = map[inventory.ID]error{conflict.id: conflict} })
+	if err == nil && len(errs) > 0 {
+		// A prerequisite may have granted the rights meanwhile.
+		permitted, errs, err = w.declareReleases(ctx, r, releases)
 	}
 	if err != nil {
 		return err
+	}
+	if len(errs) > 0 && !settings.ContinueOnError {
+		return joinReleaseErrors(errs)
+	}
+
+	won, conflicts, err := w.takeReleases(ctx, r, permitted)
+	if err != nil {
+		return err
+	}
+	if errs = append(errs, conflicts...); len(conflicts) > 0 && !settings.ContinueOnConflict {
+		return joinReleaseErrors(errs)
 	}
 	storeErr := e.commit(e.lifetime)
-
-	err = forEachRelease(releases, r.order.feature.Settings.Parallel, func(release release) error {
+	errs = append(errs, forEachRelease(won, settings, func(release release) error {
 		if !e.isStored(r.owner, release.id) {
-			return fmt.Errorf("%s cannot be installed until it is recorded: %w", release.id, storeErr)
+			return fmt.Errorf("%s cannot be acted on until it is recorded: %w", release.id, storeErr)
 		}
 		return e.deployRelease(ctx, r, release)
-	})
-	if err != nil {
-		return err
+	})...)
+	if len(errs) > 0 {
+		return joinReleaseErrors(errs)
 	}
 	return e.removeReleases(ctx, r)
 }
 
-// forEachRelease stops a sequence at its first failure, unless that is of an API, which holds up nothing else.
-func forEachRelease[T any](releases []T, parallel bool, act func(T) error) error {
+// forEachRelease stops a sequence at the first failure that the settings do not let it pass.
+func forEachRelease[T any](releases []T, settings plan.Settings, act func(T) error) []error {
 	errs := make([]error, len(releases))
 	var acting sync.WaitGroup
 	for i, release := range releases {
-		if parallel {
+		if settings.Parallel {
 			acting.Go(func() { errs[i] = act(release) })
-		} else if errs[i] = act(release); errs[i] != nil && !is[*discovery.UnavailableError](errs[i]) {
+		} else if errs[i] = act(release); !letsPass(settings, errs[i]) {
 			break
 		}
 	}
 	acting.Wait()
-	errs = slices.DeleteFunc(errs, func(err error) bool { return err == nil })
-	return joinErrors(errs[:min(len(errs), plan.MaxListed)])
+	return slices.DeleteFunc(errs, func(err error) bool { return err == nil })
+}
+
+func letsPass(settings plan.Settings, err error) bool {
+	switch {
+	case err == nil, is[*discovery.UnavailableError](err): // An API that is missing holds up nothing else.
+		return true
+	case is[*conflictError](err):
+		return settings.ContinueOnConflict
+	default:
+		return settings.ContinueOnError
+	}
+}
+
+// joinReleaseErrors is a conflict only if all of them are. A conflict is tried again at every
+// change in the engine, and a failed Helm action, with its hooks and its revision, must not be.
+func joinReleaseErrors(errs []error) error {
+	joined := joinErrors(errs[:min(len(errs), plan.MaxListed)])
+	failed := func(err error) bool { return !is[*conflictError](err) }
+	if is[*conflictError](joined) && slices.ContainsFunc(errs, failed) {
+		return errors.New(joined.Error())
+	}
+	return joined
 }
 
 func (e *Engine) deployRelease(ctx context.Context, r *run, release release) error {
@@ -117,19 +139,15 @@ func (e *Engine) deployRelease(ctx context.Context, r *run, release release) err
 	if e.locked(func() { done = r.deployed.Has(release.id) && !e.hasStaleAPIs(r.owner, release.id) }); done {
 		return nil
 	}
-	settings := r.order.feature.Settings
-	exclusions, err := drift.ParseExclusions(settings.Exclusions)
-	if err != nil {
-		return err
+	if !e.awaitUnpaused(ctx) {
+		return context.Cause(ctx)
 	}
-	err = e.runJob(ctx, r, release.id, release.part.Digest(), func(ctx context.Context, w *worker) error {
-		return (&releaseHost{worker: w, id: release.id, exclusions: exclusions}).deploy(ctx, release)
-	})
+	err := e.actOn(ctx, r, release)
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
 	}
 	// After a failure too: the release may have been rolled back, or never touched.
-	if settings.DetectsDrift() {
+	if settings := r.order.feature.Settings; settings.DetectsDrift() && !release.Uninstall {
 		if _, watchErr := e.watchRelease(ctx, r.owner, release, settings); err == nil {
 			err = watchErr
 		}
@@ -141,7 +159,7 @@ func (e *Engine) deployRelease(ctx context.Context, r *run, release release) err
 	if err != nil {
 		r.deployed.Delete(release.id)
 		r.releaseErrors[release.id] = redact.Values(err, release.Confidential)
-		return fmt.Errorf("%s, chart %s %s: %w", release.id, release.part.Chart.Name, release.part.Chart.Version, r.releaseErrors[release.id])
+		return release.fail(r.releaseErrors[release.id])
 	}
 	if !r.deployed.Has(release.id) {
 		r.deployed.Insert(release.id)
@@ -151,82 +169,55 @@ func (e *Engine) deployRelease(ctx context.Context, r *run, release release) err
 	return nil
 }
 
-func (h *releaseHost) deploy(ctx context.Context, release release) error {
-	chart := release.part.Chart
-	request := helm.Request{Release: *release.Release, Archive: release.archive}
-	var objects []inventory.ID
-	h.editRelease(func(item *inventory.Item) {
-		last := item.Release
+func (e *Engine) actOn(ctx context.Context, r *run, release release) error {
+	if release.Uninstall {
+		if err := e.awaitWayToUninstall(ctx, r, release.id); err != nil {
+			return err
+		}
+		return e.runJob(ctx, r, release.id, release.part.Digest(), func(ctx context.Context, h *releaseHost) error { return h.ensureAbsent(ctx, release) })
+	}
+	settings := r.order.feature.Settings
+	exclusions, err := drift.ParseExclusions(settings.Exclusions)
+	if err != nil {
+		return err
+	}
+	return e.runJob(ctx, r, release.id, release.part.Digest(), func(ctx context.Context, h *releaseHost) error {
+		h.exclusions = exclusions
+		return h.deploy(ctx, release, settings)
+	})
+}
+
+// requestFor returns what to ask of Helm, with what the inventory remembers. The engine must not be locked.
+func (e *Engine) requestFor(release release, settings plan.Settings) helm.Request {
+	request := helm.Request{Release: *release.Release, Archive: release.archive, Retrigger: settings.Retrigger}
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	if item, _ := e.inventory.Release(release.id); item != nil && !release.Uninstall {
+		last, chart := item.Release, release.part.Chart
 		request.ChartChanged = last.ChartName == chart.Name && last.ChartVersion == chart.Version && last.ChartDigest != chart.Archive.Digest
 		request.Unchecked = item.Digest != release.part.Digest()
-		request.APIs, request.Skipped, objects = h.inventory.APISets[last.APISet], last.Skipped, last.Objects.InOrder()
-	})
-	for _, id := range objects {
-		unlock := h.locks.lock(id)
-		h.detector.Forget(id, "")
-		unlock()
+		request.APIs, request.Skipped = e.inventory.APISets[last.APISet], last.Skipped
 	}
+	return request
+}
 
-	result, err := h.releases.Deploy(ctx, request, h)
+func (h *releaseHost) deploy(ctx context.Context, release release, settings plan.Settings) error {
+	h.stopRepairs()
+	result, err := h.cluster().releases.Deploy(ctx, h.requestFor(release, settings), h)
 	if result == nil {
 		return err
 	}
 	h.editRelease(func(item *inventory.Item) {
-		last := item.Release
-		item.Digest, last.Revision, last.Skipped, last.APISet = release.part.Digest(), result.Revision, result.Skipped, ""
+		last, chart := item.Release, release.part.Chart
+		item.Digest, item.Adopted = release.part.Digest(), item.Adopted || last.Revision == 0 && result.Predates
+		last.Revision, last.Skipped, last.OutdatedCRDs, last.APISet = result.Revision, result.Skipped, result.OutdatedCRDs, ""
 		last.ChartName, last.ChartVersion, last.ChartDigest = chart.Name, chart.Version, chart.Archive.Digest
 		if result.APIs != nil {
 			last.APISet = h.inventory.AddAPISet(result.APIs)
 		}
-		if r := h.runs[h.owner]; r != nil && result.Acted {
-			r.acted = true
-		}
+		h.noteAction(result.Acted)
 	})
 	return err
-}
-
-// removeReleases uninstalls the releases that a run holds and does not want, last first.
-func (e *Engine) removeReleases(ctx context.Context, r *run) error {
-	s := shelf{owner: r.owner}
-	var parallel bool
-	e.locked(func() { parallel = e.inventory.Record(r.owner).Feature.Settings.Parallel })
-	return forEachRelease(e.unwanted(s, func(id inventory.ID) bool { return r.claims[id] }), parallel, func(id inventory.ID) error {
-		w := &worker{Engine: e, owner: r.owner}
-		err := w.work(ctx, func() error {
-			return w.awaitOthers(ctx, func() []string { return e.removalObstacles(s, []inventory.ID{id}) })
-		})
-		if err != nil {
-			return err
-		}
-		item, ours := e.giveUp(s, id)
-		if !ours {
-			return nil
-		}
-		if !item.Adopted {
-			err = e.runJob(ctx, r, id, uninstallDigest, func(ctx context.Context, w *worker) error {
-				return (&releaseHost{worker: w, id: id}).uninstall(ctx)
-			})
-		}
-		e.mu.Lock()
-		defer e.mu.Unlock()
-		if err != nil && e.inventory.Items(r.owner)[id] != nil {
-			return fmt.Errorf("uninstalling %s: %w", id, err)
-		}
-		e.drop(s, id)
-		return nil
-	})
-}
-
-func (h *releaseHost) uninstall(ctx context.Context) error {
-	var last inventory.Release
-	h.editRelease(func(item *inventory.Item) { last = *item.Release })
-	if last.Revision == 0 {
-		// It was listed but never deployed, so a release of that name may be someone else's.
-		if foreign, err := h.releases.Predates(ctx, h.id.ReleaseName()); foreign || err != nil {
-			return err
-		}
-	}
-	return h.releases.Uninstall(ctx, h.id.ReleaseName(), last.Timeout, last.NoHooks, h)
 }
 
 // followsAPIs reports whether a run has a release whose chart asks which APIs are served.
@@ -274,7 +265,7 @@ func (e *Engine) followAPIs(ctx context.Context, r *run) error {
 	if err != nil {
 		return err
 	}
-	err = forEachRelease(releases, r.order.feature.Settings.Parallel, func(release release) error { return e.deployRelease(ctx, r, release) })
+	err = joinReleaseErrors(forEachRelease(releases, r.order.feature.Settings, func(release release) error { return e.deployRelease(ctx, r, release) }))
 	if err != nil {
 		e.locked(func() { e.begin(r) })
 	}

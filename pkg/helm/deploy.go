@@ -23,6 +23,9 @@ type Result struct {
 	// Acted is false if the release was already as requested.
 	Acted bool
 
+	// Predates is set if someone else installed it.
+	Predates bool
+
 	// APIs lists the served APIs, if the chart asks about them.
 	APIs []string
 
@@ -71,7 +74,7 @@ func (s *session) deploy(ctx context.Context, request Request) (*Result, error) 
 		return nil, err
 	}
 
-	revision, result := revisions.last(), &Result{Acted: !current, OutdatedCRDs: chartCRDs.warning(request)}
+	revision, result := revisions.last(), &Result{Acted: !current, Predates: s.records.adopted, OutdatedCRDs: chartCRDs.warning(request)}
 	switch {
 	case !current:
 		if err = request.checkSchemas(enabled); err == nil {

@@ -37,7 +37,7 @@ type kubeClient struct {
 	// created lists the objects that the last update found missing.
 	created []inventory.ID
 
-	// deleteErr keeps the cause that Helm's uninstall drops.
+	// deleteErr keeps the cause of the last failure to delete, which Helm's uninstall drops.
 	deleteErr error
 }
 
@@ -215,7 +215,9 @@ func (k *kubeClient) Delete(infos kube.ResourceList) (*kube.Result, []error) {
 		return &kube.Result{}, nil // A hook that is an empty list must not be taken for the release.
 	}
 	if areHooks(infos) {
-		return k.writer.Delete(infos)
+		result, errs := k.writer.Delete(infos)
+		k.deleteErr = errors.Join(errs...)
+		return result, errs
 	}
 	if k.deleteErr = k.host.Prune(k.ctx, keepNothing, true); k.deleteErr != nil {
 		return nil, []error{k.deleteErr}

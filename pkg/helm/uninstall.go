@@ -96,6 +96,9 @@ func forgetPreDeleteHooks(last *release.Release) (changed bool) {
 func (s *session) uninstall(options UninstallOptions) error {
 	uninstall := action.NewUninstall(s.helm)
 	uninstall.Timeout, uninstall.DisableHooks, uninstall.KeepHistory = options.Timeout, options.NoHooks, options.KeepHistory
-	_, err := uninstall.Run(s.name.Name)
-	return cmp.Or(s.kube.deleteErr, err)
+	s.kube.deleteErr = nil
+	if _, err := uninstall.Run(s.name.Name); err != nil {
+		return cmp.Or(s.kube.deleteErr, err)
+	}
+	return nil
 }

@@ -71,6 +71,9 @@ type Item struct {
 	// Finished is set for a Job or Pod that has run to its end, and may disappear.
 	Finished bool `json:"finished,omitempty"`
 
+	// Mounts is the reloader's baseline for a workload. It is replaced, never changed.
+	Mounts map[string]string `json:"mounts,omitempty"`
+
 	Release *Release `json:"release,omitempty"`
 }
 
@@ -85,9 +88,14 @@ type Release struct {
 	// APISet is set for a chart that asks which APIs are served.
 	APISet string `json:"apiSet,omitempty"`
 
-	// Timeout and NoHooks are for uninstalling, when the profile may be gone.
-	Timeout time.Duration `json:"timeout,omitempty"`
-	NoHooks bool          `json:"noHooks,omitempty"`
+	// These are for uninstalling, when the profile may be gone.
+	Timeout     time.Duration              `json:"timeout,omitempty"`
+	NoHooks     bool                       `json:"noHooks,omitempty"`
+	KeepHistory bool                       `json:"keepHistory,omitempty"`
+	Propagation metav1.DeletionPropagation `json:"propagation,omitempty"`
+
+	// OutdatedCRDs says which of the cluster's CRDs fall short of the chart's, for as long as any does.
+	OutdatedCRDs string `json:"outdatedCRDs,omitempty"`
 
 	// Skipped lists the API versions whose objects were left out because they were down.
 	Skipped []string `json:"skipped,omitempty"`

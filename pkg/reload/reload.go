@@ -50,15 +50,17 @@ type Keeper interface {
 func Follow(ctx context.Context, client dynamic.Interface, workload inventory.ID, keeper Keeper) {
 	f := &follower{client: client, workload: workload, keeper: keeper}
 	for delays := task.Delays(settleDelay, time.Minute); keeper.AwaitTurn(ctx); {
-		delay := settleDelay
-		if err := f.pass(ctx); err != nil && ctx.Err() == nil {
+		switch existed, err := f.pass(ctx); {
+		case ctx.Err() != nil:
+		case err != nil:
 			keeper.Hindered(err)
-			delay = delays.Step()
-		} else {
+			task.Pause(ctx, delays.Step())
+		case existed:
 			delays = task.Delays(settleDelay, time.Minute)
-		}
-		if f.existed || delay > settleDelay {
-			task.Pause(ctx, delay)
+			task.Pause(ctx, settleDelay)
+		default:
+			// It has just been created, and what changes before it is first seen restarts nothing.
+			task.Pause(ctx, settleDelay/20)
 		}
 	}
 }
@@ -67,13 +69,10 @@ type follower struct {
 	client   dynamic.Interface
 	workload inventory.ID
 	keeper   Keeper
-
-	// existed is false if the last pass ended with the workload's creation, whose first sight must not be late.
-	existed bool
 }
 
 // pass brings the workload up to date, and returns when anything that it read has changed.
-func (f *follower) pass(ctx context.Context) error {
+func (f *follower) pass(ctx context.Context) (existed bool, _ error) {
 	var watching sync.WaitGroup
 	defer watching.Wait()
 	watchCtx, stale := context.WithCancel(ctx)
@@ -91,32 +90,30 @@ func (f *follower) pass(ctx context.Context) error {
 		return live, err
 	}
 
-	f.existed = true
 	workload, err := read(f.workloads(), f.workload.Name, mountsDigest)
 	if err != nil {
-		return err
+		return false, err
 	}
 	if workload != nil {
 		mounts, err := mountsOf(workload)
 		if err != nil {
-			return err
+			return false, err
 		}
 		seen := make([]sighting, len(mounts))
 		for i, m := range mounts {
 			endpoint := f.client.Resource(schema.GroupVersionResource{Version: "v1", Resource: m.resource}).Namespace(f.workload.Namespace)
 			seen[i].mount = m
 			if seen[i].live, err = read(endpoint, m.name, dataDigest); err != nil {
-				return err
+				return false, err
 			}
 		}
 		if err := f.restartIfDue(ctx, workload, seen); err != nil {
-			return err
+			return false, err
 		}
 	}
 	f.keeper.Hindered(nil)
-	f.existed = workload != nil
 	<-watchCtx.Done()
-	return nil
+	return workload != nil, nil
 }
 
 func (f *follower) workloads() dynamic.ResourceInterface {

@@ -53,18 +53,19 @@ func (e *Engine) report(ctx context.Context) {
 	}
 }
 
-// isBusy reports whether any run is still on its first attempt.
+// isBusy reports whether any run is at work on its first attempt, or any check or workload has yet to be looked at.
 func (e *Engine) isBusy() bool {
 	for _, r := range e.runs {
-		if r.state == configv1.FeatureProvisioning || r.state == configv1.FeatureRemoving {
+		working := r.state == configv1.FeatureProvisioning || r.state == configv1.FeatureRemoving
+		if working && r.hold.isEmpty() || r.vitals != nil && r.vitals.health().State == "" {
 			return true
 		}
 	}
-	return false
+	return e.clusterChecks.arePending()
 }
 
 func (e *Engine) compose() *plan.Report {
-	report := &plan.Report{Agent: e.agent, Problem: e.problem, AwaitsConfirmation: e.held}
+	report := &plan.Report{Agent: e.agent, Problem: e.problem, AwaitsConfirmation: e.held, Verdict: e.clusterChecks.verdict}
 	if e.plan == nil {
 		return report
 	}
@@ -87,7 +88,7 @@ func (e *Engine) compose() *plan.Report {
 			report.Features = append(report.Features, describe(r, r.order.feature.Hash, record, awaited[owner]))
 		case r.order.withdrawal != nil && r.state != configv1.FeatureProvisioned:
 			unfinished.Insert(r.order.withdrawal.ID)
-			if record != nil {
+			if record != nil || !r.hold.isEmpty() {
 				report.Features = append(report.Features, describe(r, r.order.withdrawal.ID, record, awaited[owner]))
 			}
 		case r.order.withdrawal == nil && !r.order.mentioned && record != nil:
@@ -107,12 +108,19 @@ func describe(r *run, hash string, record *inventory.Record, awaited []string) p
 	slices.Sort(awaited)
 	feature := plan.FeatureReport{
 		Profile: r.owner.Profile, ID: r.owner.Feature, Hash: hash,
-		Status: r.state, Reason: r.failure.reason, Message: r.failure.message, Awaiting: slices.Compact(awaited),
+		Status: r.state, Reason: r.failure.reason, Message: r.failure.message,
+		Awaiting: append(r.hold.all(), slices.Compact(awaited)...), AwaitedProfiles: r.hold.profiles,
+	}
+	if r.state == configv1.FeatureProvisioned {
+		feature.Health = healthOf(r, record)
 	}
 	releases := inventory.Items{}
 	if record != nil {
 		feature.AppliedAt, feature.Drift = record.AppliedAt, slices.Clone(record.Drift)
 		maps.Copy(releases, record.Items)
+		if record.Failures.Hash == hash {
+			feature.Failures = record.Failures.Count
+		}
 	}
 	failedRepair := slices.IndexFunc(feature.Drift, func(d configv1.ObjectDrift) bool { return d.State == configv1.DriftRepairFailed })
 	if failedRepair >= 0 && feature.Status == configv1.FeatureProvisioned {

@@ -3,6 +3,7 @@ package engine
 import (
 	"context"
 	"errors"
+	"fmt"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -10,10 +11,8 @@ import (
 	"k8s.io/apimachinery/pkg/util/wait"
 
 	configv1 "capstan.dev/capstan/api/config/v1beta1"
-	"capstan.dev/capstan/pkg/discovery"
 	"capstan.dev/capstan/pkg/inventory"
 	"capstan.dev/capstan/pkg/plan"
-	"capstan.dev/capstan/pkg/redact"
 	"capstan.dev/capstan/pkg/task"
 )
 
@@ -32,6 +31,13 @@ type run struct {
 	// watching is set once what was deployed before the engine started is watched for drift again.
 	watching bool
 
+	// began is when the attempt under way got to work.
+	began time.Time
+	// precheckPassed is set once the preDeployChecks have passed, so that a retry does not run them again.
+	precheckPassed bool
+	// checkedSince is when the checks that the run waits for began not to pass.
+	checkedSince time.Time
+
 	// The rest is guarded by Engine.mu.
 
 	// claims is what the order asks for. It is nil until the order's content has arrived.
@@ -39,6 +45,11 @@ type run struct {
 
 	state   configv1.FeatureStatus
 	failure failure
+	hold    hold
+
+	// vitals is set once the feature is provisioned, and verified until then if validateHealths have just passed.
+	vitals   *vitals
+	verified bool
 
 	// deployed is what this run has already deployed, and a retry leaves alone.
 	deployed sets.Set[inventory.ID]
@@ -53,8 +64,6 @@ type run struct {
 	// unreachable is what could not be removed because its API is down. Nothing else waits for that.
 	unreachable sets.Set[inventory.ID]
 }
-
-type failure struct{ reason, message string }
 
 func newRun(owner inventory.Owner, order order) *run {
 	return &run{
@@ -85,8 +94,28 @@ func (e *Engine) launch(r, previous *run) {
 			<-previous.done
 			r.watching = previous.watching
 		}
+		if r.order.dryRun || r.order.paused {
+			e.stopWatching(r)
+		}
 		e.execute(ctx, r)
 	})
+}
+
+// stopWatching ends the repair of all that a run's feature holds.
+func (e *Engine) stopWatching(r *run) {
+	var ids []inventory.ID
+	e.locked(func() {
+		for id, item := range e.inventory.Items(r.owner) {
+			if ids = append(ids, id); item.Release != nil {
+				ids = append(ids, item.Release.Objects.InOrder()...)
+			}
+		}
+	})
+	for _, id := range ids {
+		e.detector.Forget(id, managerOf(r.owner, id))
+	}
+	e.detector.Sweep()
+	r.watching = false
 }
 
 // execute attempts the order until it is carried out, and then for as long as
@@ -94,18 +123,21 @@ func (e *Engine) launch(r, previous *run) {
 func (e *Engine) execute(ctx context.Context, r *run) {
 	for backoff := r.backoff(); e.awaitUnpaused(ctx); {
 		apisChanged, engineChanged := e.view.Changed(), e.changed.Next()
-		started := time.Now()
-		err := e.attempt(ctx, r)
-		if ctx.Err() != nil {
+		r.began = time.Now()
+		err := guarded(func() error { return e.attempt(ctx, r, apisChanged) })
+		if errors.Is(err, errAgain) {
+			continue
+		}
+		reason, final := e.conclude(ctx, r, err)
+		if final {
 			return
 		}
-		reason := e.conclude(r, err, time.Since(started))
 
 		var retry <-chan time.Time
 		var early <-chan struct{}
 		switch reason {
 		case "":
-			if !e.followsAPIs(r) {
+			if r.order.paused || !e.followsAPIs(r) {
 				return
 			}
 			backoff, early = r.backoff(), apisChanged
@@ -125,27 +157,45 @@ func (e *Engine) execute(ctx context.Context, r *run) {
 	}
 }
 
-// backoff is slower for Helm, where each retry runs hooks and makes a revision.
+// guarded keeps a panic to the feature that caused it.
+func guarded(attempt func() error) (err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("the engine panicked: %v", cause)
+		}
+	}()
+	return attempt()
+}
+
+// backoff is slower for Helm, where each retry runs hooks and makes a
+// revision, and under a limit, which a passing fault must not use up at once.
 func (r *run) backoff() *wait.Backoff {
-	if r.owner.Feature == configv1.FeatureHelm {
+	if r.owner.Feature == configv1.FeatureHelm || r.order.maxFailures() > 0 {
 		return task.Delays(2*time.Second, 3*time.Minute)
 	}
 	return task.Delays(retryDelay, 40*time.Second)
 }
 
-func (e *Engine) attempt(ctx context.Context, r *run) error {
+func (e *Engine) attempt(ctx context.Context, r *run, apisChanged <-chan struct{}) error {
 	if r.order.withdrawal != nil {
+		if err := e.awaitRemovalClearance(ctx, r); err != nil {
+			return err
+		}
 		return e.withdraw(ctx, r)
 	}
 	// What runs now stays protected even if the new order's content never arrives.
-	resumeErr := e.resumeWatching(ctx, r)
+	var resumeErr error
+	if !r.order.dryRun && !r.order.paused {
+		resumeErr = e.resumeWatching(ctx, r)
+	}
 	if r.order.feature == nil {
 		return resumeErr
 	}
 
-	var complete bool
+	var holds, complete bool
 	e.locked(func() {
-		record := e.inventory.Records[r.owner]
+		record := e.recordAt(r)
+		holds = record != nil && len(record.Items) > 0
 		if complete = record != nil && record.Complete && record.Feature.Hash == r.order.feature.Hash; complete && r.claims == nil {
 			r.claims = claimsOn(record.Items)
 			e.changed.Notify()
@@ -153,103 +203,62 @@ func (e *Engine) attempt(ctx context.Context, r *run) error {
 	})
 	var err error
 	switch {
-	case len(r.order.feature.Parts) == 0:
+	case r.order.removesAll():
+		if holds {
+			if err := e.awaitClearance(ctx, r); err != nil {
+				return err
+			}
+		}
 		return e.withdraw(ctx, r)
-	case complete && r.owner.Feature == configv1.FeatureHelm:
-		return errors.Join(resumeErr, e.followAPIs(ctx, r))
-	case complete:
-		return resumeErr
-	case r.owner.Feature == configv1.FeatureHelm:
-		err = e.deployReleases(ctx, r)
+	case !complete:
+		err = e.deploy(ctx, r)
+	case r.owner.Feature == configv1.FeatureHelm && !r.order.paused:
+		err = errors.Join(resumeErr, e.followAPIs(ctx, r))
 	default:
-		err = e.deployObjects(ctx, r)
+		err = resumeErr
 	}
-	if err == nil {
-		r.watching = true
-		e.complete(ctx, r)
+	if err != nil {
+		return err
 	}
-	return err
+	return e.verify(ctx, r, apisChanged)
+}
+
+func (e *Engine) deploy(ctx context.Context, r *run) error {
+	deploy := e.deployObjects
+	if r.owner.Feature == configv1.FeatureHelm {
+		deploy = e.deployReleases
+	}
+	if err := deploy(ctx, r); err != nil {
+		return err
+	}
+	r.watching = true
+	e.complete(r)
+	return nil
 }
 
 // begin records that a run is about to change the cluster.
 func (e *Engine) begin(r *run) {
 	record := e.inventory.Record(r.owner)
-	if record.Complete || record.Feature.Hash != r.order.feature.Hash {
-		record.Feature, record.Complete = *r.order.feature, false
-		if !record.Feature.Settings.DetectsDrift() {
-			record.Drift = nil
-		}
-		e.edited()
+	if record.Feature.Hash != r.order.feature.Hash {
+		record.Supersede(record.Feature.Hash)
+		record.Unverified, record.Health = true, plan.Health{}
+	} else if !record.Complete {
+		return
 	}
+	record.Feature, record.Complete = *r.order.feature, false
+	if !record.Feature.Settings.DetectsDrift() {
+		record.Drift = nil
+	}
+	e.edited()
 }
 
-// complete records success before it is reported, so that a restart repeats nothing.
-func (e *Engine) complete(ctx context.Context, r *run) {
-	e.locked(func() {
-		// A run that was displaced at the last moment has not got all that it wanted.
-		if ctx.Err() == nil {
-			record := e.inventory.Record(r.owner)
-			record.Complete, record.AppliedAt = true, new(metav1.Now().Rfc3339Copy())
-			e.edited()
-		}
+// complete records success before it is reported, so that a restart repeats
+// nothing. A run that was displaced at the last moment has not got all that it wanted.
+func (e *Engine) complete(r *run) {
+	e.editRecord(r, func(record *inventory.Record) {
+		record.Complete, record.AppliedAt, record.Failures = true, new(metav1.Now().Rfc3339Copy()), inventory.Failures{}
+		record.Unverified = record.Unverified && len(r.order.feature.Settings.Checks.Health) > 0
 	})
 	// The add-on is deployed whether or not this succeeds, and housekeeping tries again.
 	_ = e.commit(e.lifetime)
-}
-
-// conclude sets a run's state from the outcome of an attempt, and returns the reason if it failed.
-func (e *Engine) conclude(r *run, err error, took time.Duration) string {
-	e.detector.Sweep()
-	e.mu.Lock()
-	defer e.mu.Unlock()
-
-	log := e.log.WithValues("profile", r.owner.Profile.String(), "feature", r.owner.Feature)
-	if r.order.feature != nil {
-		log = log.WithValues("revision", r.order.feature.Revision)
-	}
-	state, failed := configv1.FeatureProvisioned, failure{}
-	switch {
-	case err != nil:
-		state, failed = configv1.FeatureFailed, failure{reasonFor(err, r.order), plan.Clip(redact.LocalPorts(err).Error(), plan.MaxMessage)}
-		if failed != r.failure {
-			log.Error(errors.New(failed.message), "Failed", "reason", failed.reason)
-		}
-	case r.acted && r.order.withdrawal != nil && r.order.withdrawal.Leave:
-		log.Info("Released")
-	case r.acted && r.order.removesAll():
-		log.Info("Removed", "duration", took.Round(time.Millisecond).String())
-	case r.acted:
-		log.Info("Deployed", "duration", took.Round(time.Millisecond).String())
-	}
-	r.acted = r.acted && err != nil
-
-	// Not for a new message alone, or a run that is woken by this would wake itself.
-	if state != r.state || failed.reason != r.failure.reason {
-		e.changed.Notify()
-	}
-	if r.state, r.failure = state, failed; err == nil {
-		r.preview.releases, r.preview.objects = nil, nil
-	}
-	e.stirred.Notify()
-	return failed.reason
-}
-
-func reasonFor(err error, order order) string {
-	switch {
-	case is[*conflictError](err):
-		return plan.ReasonConflict
-	case is[*deliveryError](err):
-		return plan.ReasonDeliveryFailed
-	case is[*discovery.UnavailableError](err):
-		return plan.ReasonAPIUnavailable
-	case order.removesAll():
-		return plan.ReasonRemovalFailed
-	default:
-		return plan.ReasonDeployFailed
-	}
-}
-
-func is[E error](err error) bool {
-	_, found := errors.AsType[E](err)
-	return found
 }

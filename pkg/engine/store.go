@@ -42,10 +42,11 @@ type store struct {
 	lastErr   error
 }
 
-func newStore(secrets corev1client.SecretInterface) *store {
+func newStore(secrets corev1client.SecretInterface, withoutPlan bool) *store {
 	return &store{
-		lastPlan:  content.NewDocument[plan.Plan](secrets, lastPlanName, plan.Format),
-		inventory: content.NewDocument[json.RawMessage](secrets, inventoryName, inventory.Format),
+		withoutPlan: withoutPlan,
+		lastPlan:    content.NewDocument[plan.Plan](secrets, lastPlanName, plan.Format),
+		inventory:   content.NewDocument[json.RawMessage](secrets, inventoryName, inventory.Format),
 	}
 }
 
@@ -164,23 +165,31 @@ func (e *Engine) load(ctx context.Context) error {
 	}
 	restored := &inventory.Inventory{}
 	if encoded != nil {
-		if err := json.Unmarshal(*encoded, restored); err != nil {
+		if restored, err = inventory.Decode(*encoded); err != nil {
 			return fmt.Errorf("reading the %s: %w", inventoryName, err)
 		}
 	}
 
-	// The last Plan only bridges the time until the hub answers, so it can be done
-	// without. One older than the inventory would undo what was done since.
-	last, _ := e.store.lastPlan.Load(ctx)
-	if last == nil || restored.Epoch != "" && (last.Epoch != restored.Epoch || !last.Follows(restored.Position)) {
-		last = &plan.Plan{}
-	}
+	last := e.store.firstPlan(ctx, restored.Position)
 	e.store.storedPlan = last.Position()
 	e.locked(func() {
 		e.inventory = restored
 		e.accept(last)
 	})
 	return nil
+}
+
+// firstPlan returns the Plan that bridges the time until the hub answers.
+func (s *store) firstPlan(ctx context.Context, stored plan.Position) *plan.Plan {
+	if s.withoutPlan {
+		return &plan.Plan{Paused: true} // The hub's may be, and then nothing must be repaired.
+	}
+	// It can be done without. One older than the inventory would undo what was done since.
+	last, _ := s.lastPlan.Load(ctx)
+	if last == nil || stored.Epoch != "" && (last.Epoch != stored.Epoch || !last.Follows(stored)) {
+		return &plan.Plan{}
+	}
+	return last
 }
 
 // keepHouse stores whatever has changed, and drops content that is no longer needed.
@@ -210,7 +219,7 @@ func (e *Engine) tidy(ctx context.Context) error {
 	var busy bool
 	e.locked(func() { current, busy = e.plan, e.isBusy() })
 
-	if current.Epoch != "" && current.Position() != e.store.storedPlan {
+	if !e.store.withoutPlan && current.Epoch != "" && current.Position() != e.store.storedPlan {
 		if err := overwrite(ctx, e.store.lastPlan, current); err != nil {
 			return err
 		}
@@ -229,6 +238,11 @@ func (e *Engine) neededContent() (refs []content.Ref) {
 	for _, r := range e.runs {
 		if r.order.feature != nil {
 			refs = append(refs, r.order.feature.Refs()...)
+		}
+	}
+	for _, entry := range e.plan.Entries {
+		for _, feature := range entry.Proposed {
+			refs = append(refs, feature.Refs()...)
 		}
 	}
 	for _, record := range e.inventory.Records {

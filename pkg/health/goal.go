@@ -1,4 +1,5 @@
-// Package health says whether objects have reached a goal, and waits by watch until they have.
+// Package health says whether objects have reached a goal, waits by watch until
+// they have, and follows workloads from then on.
 package health
 
 import (

@@ -47,6 +47,17 @@ type Removal struct {
 	Served []string `json:"served,omitempty"`
 }
 
+// Redirect forgets what was on its way to something other than this hash, and reports whether there was any.
+func (p *Progress) Redirect(hash string) (changed bool) {
+	if p.Failures.Count > 0 && p.Failures.Hash != hash {
+		p.Failures, changed = Failures{}, true
+	}
+	if p.Removal.ID != "" {
+		p.Removal, changed = Removal{}, true
+	}
+	return changed
+}
+
 // Supersede remembers a hash that is giving way to another.
 func (p *Progress) Supersede(hash string) {
 	if hash != "" {

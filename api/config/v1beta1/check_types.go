@@ -9,7 +9,8 @@ import (
 
 // Check judges objects of the managed cluster. Every object that it lists must
 // pass both script and evaluateCEL; with neither, existing is enough. Finding no
-// object fails a check on deployment and passes one on removal.
+// object fails a check on deployment and passes one on removal. A kind that the
+// cluster does not serve passes neither.
 type Check struct {
 	// name identifies the check in status.
 	// +required
@@ -23,12 +24,12 @@ type Check struct {
 	// +optional
 	Group string `json:"group,omitempty"`
 
-	// version is the API version of the objects to list.
+	// version is the API version of the objects to list. Empty means the one that
+	// the cluster prefers.
 	// +optional
 	Version string `json:"version,omitempty"`
 
-	// kind is the kind of the objects to list. Empty lists none, for a check on
-	// metrics or a Job.
+	// kind is the kind of the objects to list. A check without one does not pass.
 	// +optional
 	Kind string `json:"kind,omitempty"`
 
@@ -51,17 +52,17 @@ type Check struct {
 	// +optional
 	EvaluateCEL []libv1.CELRule `json:"evaluateCEL,omitempty"`
 
-	// metricSource is the Prometheus server that answers metricQueries.
+	// metricSource is the Prometheus server that answers metricQueries. It is not
+	// supported.
 	// +optional
 	MetricSource *MetricSource `json:"metricSource,omitempty"`
 
-	// metricQueries are offered to script in the table metrics.
+	// metricQueries are offered to script in the table metrics. They are not supported.
 	// +listType=atomic
 	// +optional
 	MetricQueries []MetricQuery `json:"metricQueries,omitempty"`
 
-	// jobCheck runs a Job, which must succeed. It takes the place of script and
-	// evaluateCEL.
+	// jobCheck runs a Job, which must succeed. It is not supported.
 	// +optional
 	JobCheck *JobCheck `json:"jobCheck,omitempty"`
 }

@@ -11,8 +11,9 @@ type ClusterCheck struct {
 	// +optional
 	ResourceSelectors []ResourceSelector `json:"resourceSelectors,omitempty"`
 
-	// condition is Lua that defines evaluate(), which returns a table with the
-	// boolean result.
+	// condition is Lua that defines evaluate(), which sees the selected objects as
+	// the list resources and returns a table with the boolean result and an optional
+	// message. Empty means that some object must be selected.
 	// +optional
 	Condition string `json:"condition,omitempty"`
 }
@@ -24,7 +25,7 @@ type ResourceSelector struct {
 	// +optional
 	Group string `json:"group,omitempty"`
 
-	// version is the API version.
+	// version is the API version. Empty means the one that the cluster prefers.
 	// +optional
 	Version string `json:"version,omitempty"`
 
@@ -45,7 +46,8 @@ type ResourceSelector struct {
 	// +optional
 	LabelFilters []LabelFilter `json:"labelFilters,omitempty"`
 
-	// evaluate is Lua that decides whether an object is kept. Empty keeps all.
+	// evaluate is Lua that defines evaluate(), which sees one object as obj and returns
+	// a table with the boolean matching. Empty keeps all.
 	// +optional
 	Evaluate string `json:"evaluate,omitempty"`
 

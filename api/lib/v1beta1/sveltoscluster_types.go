@@ -16,6 +16,8 @@ const (
 	SilentReason         = "Silent"
 	UnsupportedReason    = "Unsupported"
 
+	// ChecksPendingReason: the agent is connected, and has not run the cluster's checks yet.
+	ChecksPendingReason = "ChecksPending"
 	// ReadinessCheckFailedReason: spec.readinessChecks have not passed yet, and nothing new is deployed.
 	ReadinessCheckFailedReason = "ReadinessCheckFailed"
 	// LivenessCheckFailedReason: the agent is connected, but one of spec.livenessChecks does not pass.
@@ -114,12 +116,14 @@ type SveltosClusterSpec struct {
 	// +optional
 	ConsecutiveFailureThreshold *int32 `json:"consecutiveFailureThreshold,omitempty"`
 
-	// readinessChecks must pass before the cluster first counts as ready.
+	// readinessChecks must pass once, and once more after each edit to them. Until
+	// then the cluster is not ready, and nothing new is deployed to it.
 	// +listType=atomic
 	// +optional
 	ReadinessChecks []ClusterCheck `json:"readinessChecks,omitempty"`
 
-	// livenessChecks must keep passing for the connection to count as Healthy.
+	// livenessChecks must keep passing. When one has failed for 10s, the cluster is
+	// not ready and its connectionStatus is Down. It still takes changes.
 	// +listType=atomic
 	// +optional
 	LivenessChecks []ClusterCheck `json:"livenessChecks,omitempty"`
@@ -211,8 +215,8 @@ type WorkloadIdentity struct {
 
 // SveltosClusterStatus is what the hub knows of the cluster.
 type SveltosClusterStatus struct {
-	// ready is true once the agent has joined, for as long as it keeps reporting.
-	// A cluster that is not ready keeps matching and keeps its add-ons.
+	// ready is true once the agent has joined, for as long as it keeps reporting and
+	// the cluster's checks pass. One that is not ready keeps matching and keeps its add-ons.
 	// +optional
 	Ready bool `json:"ready"`
 

@@ -88,8 +88,28 @@ func readiness(cluster *fleet.Cluster, agent contact, was metav1.Condition, now 
 	case agent.report.Problem != "":
 		return reconciling.NotReady(capstanv1.AgentFailingReason, "its agent cannot follow the plan: "+agent.report.Problem)
 	default:
-		return metav1.Condition{Status: metav1.ConditionTrue, Reason: capstanv1.ConnectedReason, Message: "it is connected"}
+		return judged(cluster.Checks, agent.report.Verdict, was)
 	}
+}
+
+// judged returns the readiness of a cluster whose agent is following its Plan.
+func judged(checks plan.ClusterChecks, verdict plan.ClusterVerdict, was metav1.Condition) metav1.Condition {
+	switch digest := checks.Digest(); {
+	case digest == "":
+	case verdict.Checks != digest && (was.Reason == capstanv1.ConnectedReason || isOfChecks(was.Reason)):
+		return was // An edit to the checks must not take the cluster down while they are on their way.
+	case verdict.Checks != digest:
+		return reconciling.NotReady(libv1.ChecksPendingReason, "its agent has not run its checks yet")
+	case verdict.Readiness != "":
+		return reconciling.NotReady(libv1.ReadinessCheckFailedReason, verdict.Readiness)
+	case verdict.Liveness != "":
+		return reconciling.NotReady(libv1.LivenessCheckFailedReason, verdict.Liveness)
+	}
+	return metav1.Condition{Status: metav1.ConditionTrue, Reason: capstanv1.ConnectedReason, Message: "it is connected"}
+}
+
+func isOfChecks(reason string) bool {
+	return reason == libv1.ChecksPendingReason || reason == libv1.ReadinessCheckFailedReason || reason == libv1.LivenessCheckFailedReason
 }
 
 // awaited says what a cluster that has never connected is waiting for.
@@ -110,7 +130,7 @@ func awaited(cluster *fleet.Cluster) string {
 
 // isHeard reports whether a reason of the Ready condition means that heartbeats are arriving.
 func isHeard(reason string) bool {
-	return reason == capstanv1.ConnectedReason || reason == capstanv1.AgentFailingReason || reason == capstanv1.RestoreUnconfirmedReason
+	return reason == capstanv1.ConnectedReason || reason == capstanv1.AgentFailingReason || reason == capstanv1.RestoreUnconfirmedReason || isOfChecks(reason)
 }
 
 // mirror returns a ClusterAgent's status in the fields that a SveltosCluster has for it.
@@ -126,10 +146,10 @@ func mirror(cluster *fleet.Cluster, object *libv1.SveltosCluster, from capstanv1
 		status.FailureMessage = ""
 	}
 	switch {
+	case ready.Reason == capstanv1.SilentReason, ready.Reason == capstanv1.JoinFailedReason, ready.Reason == libv1.LivenessCheckFailedReason:
+		status.ConnectionStatus, status.ConnectionFailures = libv1.ConnectionDown, cluster.MissedBeats
 	case isHeard(ready.Reason):
 		status.ConnectionStatus, status.ConnectionFailures = libv1.ConnectionHealthy, 0
-	case ready.Reason == capstanv1.SilentReason, ready.Reason == capstanv1.JoinFailedReason:
-		status.ConnectionStatus, status.ConnectionFailures = libv1.ConnectionDown, cluster.MissedBeats
 	}
 
 	status.NextPause, status.NextUnpause = nil, nil

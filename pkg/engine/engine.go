@@ -17,9 +17,11 @@ import (
 
 	"capstan.dev/capstan/pkg/apply"
 	"capstan.dev/capstan/pkg/broadcast"
+	"capstan.dev/capstan/pkg/check"
 	"capstan.dev/capstan/pkg/content"
 	"capstan.dev/capstan/pkg/discovery"
 	"capstan.dev/capstan/pkg/drift"
+	"capstan.dev/capstan/pkg/health"
 	"capstan.dev/capstan/pkg/helm"
 	"capstan.dev/capstan/pkg/inventory"
 	"capstan.dev/capstan/pkg/plan"
@@ -46,6 +48,10 @@ type Options struct {
 	// Store is where the inventory, the last Plan and its content are kept.
 	Store corev1client.SecretInterface
 
+	// WithoutStoredPlan is for an engine in the hub, which must not run what a cluster's
+	// administrators may have put in Store. It does nothing until Mailbox has given it a Plan.
+	WithoutStoredPlan bool
+
 	// MaxActive bounds the features and releases that are worked on at once.
 	MaxActive int
 
@@ -69,6 +75,8 @@ type Engine struct {
 	objects    *apply.Client
 	releases   *helm.Client
 	detector   *drift.Detector
+	checks     *check.Follower
+	monitor    *health.Monitor
 	contents   *contentCache
 	store      *store
 
@@ -98,6 +106,8 @@ type Engine struct {
 	runs      map[inventory.Owner]*run
 	jobs      map[inventory.ID]*job
 	waits     map[*worker][]string
+
+	clusterChecks clusterChecks
 }
 
 // New returns an Engine. It makes no request until it is run.
@@ -110,9 +120,10 @@ func New(options Options) (*Engine, error) {
 		mailbox: options.Mailbox, log: options.Log,
 		connection: connection, view: connection.view, confine: options.Confine,
 		contents: newContentCache(options.Mailbox, content.NewStore(options.Store, "copy")),
-		store:    newStore(options.Store),
-		slots:    make(chan struct{}, max(1, options.MaxActive)),
-		agent:    options.Agent, inventory: &inventory.Inventory{},
+		store:    newStore(options.Store, options.WithoutStoredPlan),
+		checks:   check.NewFollower(connection.view), monitor: health.NewMonitor(),
+		slots: make(chan struct{}, max(1, options.MaxActive)),
+		agent: options.Agent, inventory: &inventory.Inventory{},
 		runs: map[inventory.Owner]*run{}, jobs: map[inventory.ID]*job{}, waits: map[*worker][]string{},
 	}
 	own := e.as(plan.Identity{})
@@ -148,7 +159,7 @@ func (e *Engine) receive(next *plan.Plan, err error) {
 		return
 	}
 	wasHeld := e.held
-	if e.held = !next.Follows(e.inventory.Position); !e.held {
+	if e.held = !e.mayFollow(next); !e.held {
 		e.steering = next.Steering
 		e.accept(next)
 	} else if !wasHeld {

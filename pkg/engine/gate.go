@@ -88,21 +88,21 @@ func (e *Engine) verify(ctx context.Context, r *run, apisChanged <-chan struct{}
 	if !due {
 		return nil
 	}
-	ctx, cancel := context.WithCancelCause(ctx)
+	waiting, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	if e.followsAPIs(r) {
 		go func() {
 			select {
 			case <-apisChanged:
 				cancel(errAgain)
-			case <-ctx.Done():
+			case <-waiting.Done():
 			}
 		}()
 	}
-	if err := e.awaitChecks(ctx, r, check.OnDeployment("validateHealths", r.order.feature.Settings.Checks.Health)); err != nil {
+	if err := e.awaitChecks(waiting, r, check.OnDeployment("validateHealths", r.order.feature.Settings.Checks.Health)); err != nil {
 		return err
 	}
-	e.editRecord(r, func(record *inventory.Record) { record.Unverified, r.verified = false, true })
+	e.editRecord(ctx, r, func(record *inventory.Record) { record.Unverified, r.verified = false, true })
 	// As in complete, the add-on is deployed whether or not this succeeds.
 	_ = e.commit(e.lifetime)
 	return nil
@@ -177,10 +177,10 @@ func (e *Engine) awaitChecks(ctx context.Context, r *run, checks []*check.Check)
 func (e *Engine) recordAt(r *run) *inventory.Record { return e.inventory.Records[r.owner] }
 
 // editRecord changes a run's record, unless there is none or the run has been replaced.
-func (e *Engine) editRecord(r *run, edit func(*inventory.Record)) {
+func (e *Engine) editRecord(ctx context.Context, r *run, edit func(*inventory.Record)) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	if record := e.recordAt(r); record != nil && e.runs[r.owner] == r {
+	if record := e.recordAt(r); record != nil && ctx.Err() == nil {
 		edit(record)
 		e.edited()
 	}

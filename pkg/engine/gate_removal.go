@@ -40,7 +40,7 @@ func (e *Engine) awaitRemovalClearance(ctx context.Context, r *run) error {
 	if err != nil {
 		return err
 	}
-	e.editRecord(r, func(record *inventory.Record) {
+	e.editRecord(ctx, r, func(record *inventory.Record) {
 		record.Removal = inventory.Removal{ID: withdrawal.ID, Served: check.ServedKinds(checks.PostDelete, apis)}
 		record.Unverified, record.Health = true, plan.Health{}
 	})

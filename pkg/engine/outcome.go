@@ -18,7 +18,9 @@ type failure struct{ reason, message string }
 // conclude sets a run's state from the outcome of an attempt. It returns the
 // reason if that failed, and whether the run is to make no other.
 func (e *Engine) conclude(ctx context.Context, r *run, err error) (reason string, final bool) {
-	e.detector.Sweep()
+	if ctx.Err() == nil {
+		e.detector.Sweep()
+	}
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	if ctx.Err() != nil {

@@ -100,6 +100,7 @@ func (e *Engine) compose() *plan.Report {
 			report.Withdrawn = append(report.Withdrawn, withdrawal.ID)
 		}
 	}
+	report.LeftBehind = maps.Clone(e.inventory.LeftBehind)
 	report.Unclaimed = sets.List(unclaimed)
 	return report
 }

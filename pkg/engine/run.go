@@ -232,7 +232,7 @@ func (e *Engine) deploy(ctx context.Context, r *run) error {
 		return err
 	}
 	r.watching = true
-	e.complete(r)
+	e.complete(ctx, r)
 	return nil
 }
 
@@ -254,8 +254,8 @@ func (e *Engine) begin(r *run) {
 
 // complete records success before it is reported, so that a restart repeats
 // nothing. A run that was displaced at the last moment has not got all that it wanted.
-func (e *Engine) complete(r *run) {
-	e.editRecord(r, func(record *inventory.Record) {
+func (e *Engine) complete(ctx context.Context, r *run) {
+	e.editRecord(ctx, r, func(record *inventory.Record) {
 		record.Complete, record.AppliedAt, record.Failures = true, new(metav1.Now().Rfc3339Copy()), inventory.Failures{}
 		record.Unverified = record.Unverified && len(r.order.feature.Settings.Checks.Health) > 0
 	})

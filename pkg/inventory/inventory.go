@@ -26,6 +26,9 @@ type Inventory struct {
 	// Position is that of the latest Plan that was acted on.
 	plan.Position
 
+	// Readiness is the digest of the cluster's readiness checks that have passed.
+	Readiness string `json:"readiness,omitempty"`
+
 	Records map[Owner]*Record `json:"records,omitempty"`
 
 	// APISets holds, by digest, the served APIs that releases were rendered with.
@@ -43,6 +46,8 @@ type Record struct {
 
 	// Drift holds the latest findings, newest first.
 	Drift []configv1.ObjectDrift `json:"drift,omitempty"`
+
+	Progress
 }
 
 // Items are objects and releases.

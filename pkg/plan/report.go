@@ -44,6 +44,9 @@ type Report struct {
 	// Withdrawn holds the ids of the Plan's withdrawals that have been carried out.
 	Withdrawn []string `json:"withdrawn,omitempty"`
 
+	// LeftBehind lists, by the id of a withdrawal, what its profile's identity had no right to remove.
+	LeftBehind map[string][]string `json:"leftBehind,omitempty"`
+
 	// Unclaimed names the profiles whose add-ons are kept though the Plan does not mention them.
 	Unclaimed []string `json:"unclaimed,omitempty"`
 
@@ -178,6 +181,15 @@ func (r *Report) bounded(messageLimit int) *Report {
 	verdict := &bounded.Verdict
 	verdict.Checks, verdict.Readiness, verdict.Liveness = Clip(verdict.Checks, maxName), Clip(verdict.Readiness, MaxMessage), Clip(verdict.Liveness, MaxMessage)
 	bounded.Unclaimed = clipList(r.Unclaimed, maxUnclaimed)
+	bounded.LeftBehind = nil
+	for _, id := range r.Withdrawn {
+		if left := r.LeftBehind[id]; len(left) > 0 {
+			if bounded.LeftBehind == nil {
+				bounded.LeftBehind = map[string][]string{}
+			}
+			bounded.LeftBehind[id] = clipList(left, MaxListed)
+		}
+	}
 	bounded.Features = nil
 	for _, feature := range r.Features {
 		bounded.Features = append(bounded.Features, feature.bounded(messageLimit))

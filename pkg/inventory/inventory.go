@@ -33,6 +33,9 @@ type Inventory struct {
 
 	// APISets holds, by digest, the served APIs that releases were rendered with.
 	APISets map[string][]string `json:"apiSets,omitempty"`
+
+	// LeftBehind lists, by the id of a withdrawal, what its profile's identity had no right to remove.
+	LeftBehind map[string][]string `json:"leftBehind,omitempty"`
 }
 
 // Record is what one feature of one profile owns.

@@ -124,6 +124,9 @@ type ReleaseReport struct {
 
 	Conflict bool   `json:"conflict,omitempty"`
 	Message  string `json:"message,omitempty"`
+
+	// Warning says what needs attention in a release that is deployed.
+	Warning string `json:"warning,omitempty"`
 }
 
 // Feature returns the report on a feature, or nil.
@@ -230,6 +233,7 @@ func (f FeatureReport) bounded(messageLimit int) FeatureReport {
 	for _, r := range releases[:min(len(releases), maxReleases)] {
 		r.Namespace, r.Name = Clip(r.Namespace, 63), Clip(r.Name, 63)
 		r.Chart, r.Version, r.Message = Clip(r.Chart, maxName), Clip(r.Version, maxName), Clip(r.Message, messageLimit/4)
+		r.Warning = Clip(r.Warning, messageLimit/4)
 		f.Releases = append(f.Releases, r)
 	}
 	return f

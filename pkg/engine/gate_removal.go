@@ -3,6 +3,7 @@ package engine
 import (
 	"context"
 	"errors"
+	"slices"
 	"time"
 
 	configv1 "capstan.dev/capstan/api/config/v1beta1"
@@ -11,7 +12,7 @@ import (
 	"capstan.dev/capstan/pkg/plan"
 )
 
-// accountInterval is how often a tenant's removal that waits for a check asks whether the tenant still exists.
+// accountInterval is how often a tenant's removal that waits for a check asks whether the tenant still has its rights.
 const accountInterval = 30 * time.Second
 
 // awaitRemovalClearance holds a withdrawal until its dependants are gone and its preDeleteChecks pass.
@@ -77,7 +78,7 @@ func (e *Engine) awaitRemoved(ctx context.Context, r *run) error {
 	return e.awaitRemovalChecks(ctx, r, check.OnRemoval("postDeleteChecks", withdrawal.Checks.For(r.owner.Feature).PostDelete, served))
 }
 
-// awaitRemovalChecks runs none for a feature that was never deployed, or whose tenant is gone and so can remove nothing.
+// awaitRemovalChecks runs none for a feature that was never deployed, or whose tenant cannot remove it any more.
 func (e *Engine) awaitRemovalChecks(ctx context.Context, r *run, checks []*check.Check) error {
 	var deployed plan.Feature
 	e.locked(func() {
@@ -92,7 +93,7 @@ func (e *Engine) awaitRemovalChecks(ctx context.Context, r *run, checks []*check
 	if identity.IsZero() {
 		return e.awaitChecks(ctx, r, checks)
 	}
-	for !isRefusal(e.checkAccount(ctx, identity)) {
+	for !e.isPowerless(ctx, r, identity) {
 		bounded, cancel := context.WithTimeoutCause(ctx, accountInterval, errAgain)
 		err := e.awaitChecks(bounded, r, checks)
 		if cancel(); !errors.Is(err, errAgain) {
@@ -101,4 +102,22 @@ func (e *Engine) awaitRemovalChecks(ctx context.Context, r *run, checks []*check
 	}
 	e.locked(func() { e.setHold(r, hold{}) })
 	return nil
+}
+
+// isPowerless reports whether a tenant has lost its account or its rights. Its checks could then
+// only hold a withdrawal for ever, and guard nothing. A check that alone is forbidden still holds.
+func (e *Engine) isPowerless(ctx context.Context, r *run, identity plan.Identity) bool {
+	if isRefusal(e.checkAccount(ctx, identity)) {
+		return true
+	}
+	var held []inventory.ID
+	var leftBehind bool
+	e.locked(func() {
+		held, leftBehind = e.inventory.Items(r.owner).InOrder(), len(e.inventory.LeftBehind[r.order.withdrawal.ID]) > 0
+	})
+	if len(held) == 0 {
+		return leftBehind
+	}
+	permit := e.newPermit(r.owner.Profile, identity)
+	return !slices.ContainsFunc(held, func(id inventory.ID) bool { return !isRefusal(permit.check(ctx, id)) })
 }

@@ -129,10 +129,6 @@ func (e *Engine) awaitsDependant(owner inventory.Owner) bool {
 	return false
 }
 
-func awaitingTaker(release inventory.ID, profile plan.Profile) string {
-	return fmt.Sprintf("%s of %s, which may take over what is being removed", release, profile)
-}
-
 // remainingDependants lists the profiles that need one, directly or not, and still have something in the
 // cluster. What runs may need more than its profile now says. Those in a cycle with it are left out.
 func remainingDependants(p *plan.Plan, inv *inventory.Inventory, profile plan.Profile) (remaining []string) {

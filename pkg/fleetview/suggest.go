@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -31,29 +32,41 @@ func list(ctx context.Context, c client.Reader, kind schema.GroupVersionKind) []
 	return keys
 }
 
-// suggest offers the known names nearest to a wrong one, as they would be
-// typed, or else the command that lists them all.
-func suggest(name string, known []client.ObjectKey, listCommand string) string {
+// Nearest returns the few known words that a word is most likely a misspelling of.
+func Nearest(word string, known []string) []string {
 	nearest, fewest := []string(nil), maxTypos
-	for _, key := range known {
-		typos := editDistance(strings.ToLower(name), key.Name)
-		if typos > fewest {
-			continue
-		}
+	for _, candidate := range known {
+		typos := editDistance(strings.ToLower(word), strings.ToLower(candidate))
 		if typos < fewest {
 			nearest, fewest = nil, typos
 		}
-		arguments := key.Name
-		if key.Namespace != "" {
-			arguments += " -n " + key.Namespace
+		if typos == fewest {
+			nearest = append(nearest, candidate)
 		}
-		nearest = append(nearest, fmt.Sprintf("%q", arguments))
 	}
+	nearest = slices.Compact(slices.Sorted(slices.Values(nearest)))
+	return nearest[:min(len(nearest), maxSuggestions)]
+}
+
+// suggest offers the known names nearest to a wrong one, as they would be
+// typed, or else the command that lists them all.
+func suggest(name string, known []client.ObjectKey, listCommand string) string {
+	names := make([]string, len(known))
+	for i, key := range known {
+		names[i] = key.Name
+	}
+	nearest := Nearest(name, names)
 	if len(nearest) == 0 {
 		return fmt.Sprintf("%q lists them", listCommand)
 	}
-	nearest = slices.Compact(slices.Sorted(slices.Values(nearest)))
-	return "did you mean " + strings.Join(nearest[:min(len(nearest), maxSuggestions)], " or ") + "?"
+	var offers []string
+	for _, key := range known {
+		if slices.Contains(nearest, key.Name) {
+			offers = append(offers, strconv.Quote(strings.TrimSuffix(key.Name+" -n "+key.Namespace, " -n ")))
+		}
+	}
+	offers = slices.Compact(slices.Sorted(slices.Values(offers)))
+	return "did you mean " + strings.Join(offers[:min(len(offers), maxSuggestions)], " or ") + "?"
 }
 
 // editDistance is Levenshtein's, over bytes, which is all that names hold.

@@ -15,7 +15,7 @@ import (
 	"capstan.dev/capstan/pkg/fleet"
 )
 
-// Targets is a profile's choice of clusters.
+// Targets is a profile's own choice of clusters, by selector and by name.
 type Targets struct {
 	namespace string
 	selector  labels.Selector
@@ -50,23 +50,14 @@ func Of(profile configv1.AnyProfile) (*Targets, error) {
 
 // Include reports whether a cluster is a target. Its readiness plays no part.
 func (t *Targets) Include(cluster *fleet.Cluster) bool {
-	if _, emptied := cluster.Object.GetAnnotations()[capstanv1.WithdrawAllAnnotation]; emptied || t.namespace != "" && cluster.ID.Namespace != t.namespace {
-		return false
-	}
-	return t.named.Has(cluster.ID) || t.selector.Matches(labels.Set(cluster.Labels))
+	return inReach(t.namespace, cluster) && (t.named.Has(cluster.ID) || t.selector.Matches(labels.Set(cluster.Labels)))
 }
 
-// Verdict is what a profile says about a cluster.
-type Verdict int
-
-const (
-	// Undecided profiles, which do not exist or cannot be understood, order nothing.
-	Undecided Verdict = iota
-	// Wanted means that the profile is to be deployed.
-	Wanted
-	// Unwanted means that it is to be withdrawn.
-	Unwanted
-)
+// inReach reports whether a profile of a namespace may have a cluster at all.
+func inReach(namespace string, cluster *fleet.Cluster) bool {
+	_, emptied := cluster.Object.GetAnnotations()[capstanv1.WithdrawAllAnnotation]
+	return !emptied && (namespace == "" || cluster.ID.Namespace == namespace)
+}
 
 // Judge returns a profile's verdict on a cluster. The profile may be nil.
 func Judge(profile configv1.AnyProfile, cluster *fleet.Cluster) Verdict {

@@ -22,6 +22,22 @@ const (
 	// RemoveUnclaimedAnnotation, on a ClusterAgent, lists unclaimed profiles to
 	// withdraw, as Kind/name with commas between. The hub takes it off once it has given the order.
 	RemoveUnclaimedAnnotation = "capstan.dev/remove-unclaimed"
+
+	// ConfirmRemovalAnnotation, on a profile, lists ids from its status.heldRemovals, with commas between.
+	ConfirmRemovalAnnotation = "capstan.dev/confirm-removal"
+
+	// RetryAnnotation, on a profile, ends the rollback whose id it holds.
+	RetryAnnotation = "capstan.dev/retry"
+
+	// UndoAnnotation, on a profile, reads REVISION.NUMBER:EARLIER. While that
+	// revision, under that number, is the last in its history, the earlier one runs instead.
+	UndoAnnotation = "capstan.dev/undo"
+
+	// PinnedRevisionAnnotation has a ClusterProfile run the content of a stored revision instead of its own spec's.
+	PinnedRevisionAnnotation = "capstan.dev/pinned-revision"
+
+	// PromotedAnnotation, on a pinned ClusterProfile, lets per-cluster content through each time its value changes.
+	PromotedAnnotation = "capstan.dev/promoted"
 )
 
 // Values of DeletionPolicyAnnotation.

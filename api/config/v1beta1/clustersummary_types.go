@@ -124,7 +124,8 @@ type ClusterSummarySpec struct {
 	// +optional
 	Profile ProfileReference `json:"profile,omitzero"`
 
-	// revision is the revision of the profile that the cluster should run.
+	// revision is the revision of the profile that the cluster should run. It is
+	// empty while the cluster waits for its first turn.
 	// +optional
 	Revision string `json:"revision,omitempty"`
 

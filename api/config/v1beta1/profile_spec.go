@@ -75,7 +75,8 @@ type ProfileSpec struct {
 	ClusterRefs []corev1.ObjectReference `json:"clusterRefs,omitempty"`
 
 	// setRefs names ClusterSets (in a ClusterProfile) or Sets (in a Profile)
-	// whose selected clusters get the add-ons too.
+	// whose selected clusters get the add-ons too. While one of them does not
+	// exist, the profile is withdrawn from no cluster.
 	// +listType=atomic
 	// +optional
 	SetRefs []string `json:"setRefs,omitempty"`
@@ -116,14 +117,23 @@ type ProfileSpec struct {
 	// +optional
 	ContinueOnError bool `json:"continueOnError,omitempty"`
 
-	// maxUpdate limits how many clusters take a new revision at once: a number,
-	// or a percentage of the matching clusters, rounded up. A cluster holds its
-	// place until it is provisioned. Empty, 0 and 0% mean no limit.
+	// maxUpdate limits how many clusters take a change at once, be it to the spec
+	// or to content: a number, or a percentage of the matching clusters, rounded
+	// up. A cluster holds its slot until it is provisioned and healthy. First
+	// installs count too. Empty, 0 and 0% mean no limit.
 	// +kubebuilder:validation:XIntOrString
 	// +kubebuilder:validation:Pattern=`^((100|[0-9]{1,2})%|[0-9]+)$`
 	// +kubebuilder:validation:XValidation:rule="type(self) == string || (self >= -2147483648 && self <= 2147483647)",message="must fit in 32 bits"
 	// +optional
 	MaxUpdate *intstr.IntOrString `json:"maxUpdate,omitempty"`
+
+	// rollout sets the order in which clusters take a change, and what happens when it fails.
+	// +optional
+	Rollout RolloutPolicy `json:"rollout,omitzero"`
+
+	// removal says which removals wait for a confirmation.
+	// +optional
+	Removal RemovalPolicy `json:"removal,omitzero"`
 
 	// stopMatchingBehavior says what becomes of the add-ons when a cluster stops
 	// matching or the profile is deleted. WithdrawPolicies, the default, removes
@@ -229,4 +239,12 @@ type ProfileSpec struct {
 	// It is an older form of what patches do.
 	// +optional
 	ExtraAnnotations map[string]string `json:"extraAnnotations,omitempty"`
+}
+
+// WithReachOf returns a shallow copy of the spec that takes from another who gets
+// it, how fast, and how it leaves. Those fields are no part of a revision.
+func (s ProfileSpec) WithReachOf(other *ProfileSpec) ProfileSpec {
+	s.ClusterSelector, s.ClusterRefs, s.SetRefs = other.ClusterSelector, other.ClusterRefs, other.SetRefs
+	s.MaxUpdate, s.Rollout, s.Removal, s.StopMatchingBehavior = other.MaxUpdate, other.Rollout, other.Removal, other.StopMatchingBehavior
+	return s
 }

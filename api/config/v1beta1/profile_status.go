@@ -17,8 +17,14 @@ type ProfileStatus struct {
 	// +optional
 	Revision string `json:"revision,omitempty"`
 
+	// runningRevision is the one that clusters are given. It differs from revision
+	// after a rollback or an undo, and the Ready condition then says why.
+	// +optional
+	RunningRevision string `json:"runningRevision,omitempty"`
+
 	// conditions are Ready (the current generation is provisioned on every
-	// matching cluster), Reconciling, Stalled (the spec must change) and Drifted.
+	// matching cluster), Healthy, Reconciling, Stalled (someone must act), Drifted
+	// and SourcesCurrent (False while a source cannot be polled).
 	// +listType=map
 	// +listMapKey=type
 	// +optional
@@ -37,13 +43,44 @@ type ProfileStatus struct {
 	// +optional
 	Failures []FailureGroup `json:"failures,omitempty"`
 
+	// progress names the clusters that a rollout is waiting on, or has passed over.
+	// +optional
+	Progress RolloutProgress `json:"progress,omitzero"`
+
+	// rollout is what the hub has decided about the latest change.
+	// +optional
+	Rollout RolloutStatus `json:"rollout,omitzero"`
+
+	// history lists the latest revisions, oldest first.
+	// +listType=atomic
+	// +optional
+	History []RevisionRecord `json:"history,omitempty"`
+
+	// heldRemovals lists the removals that wait for a confirmation.
+	// +listType=atomic
+	// +optional
+	HeldRemovals []HeldRemoval `json:"heldRemovals,omitempty"`
+
+	// recentWithdrawals is what the brake counts, as of the last withdrawal.
+	// +listType=atomic
+	// +optional
+	RecentWithdrawals []Withdrawals `json:"recentWithdrawals,omitempty"`
+
+	// observedPromotion is the value of the annotation capstan.dev/promoted that this status describes.
+	// +optional
+	ObservedPromotion string `json:"observedPromotion,omitempty"`
+
+	// heldContent identifies the per-cluster content that waits for the next promotion, if any does.
+	// +optional
+	HeldContent string `json:"heldContent,omitempty"`
+
 	// matchingClusters lists the clusters that the profile selects.
 	// +listType=atomic
 	// +optional
 	MatchingClusters []corev1.ObjectReference `json:"matchingClusters,omitempty"`
 
 	// updatingClusters is Sveltos's record of the clusters taking a new spec.
-	// Capstan does not fill it; see clusters.
+	// Capstan does not fill it; see clusters and progress.
 	// +optional
 	UpdatingClusters *RolloutClusters `json:"updatingClusters,omitempty"`
 
@@ -101,6 +138,35 @@ type ClusterCounts struct {
 	// drifted is the number on which an object differs from what was applied.
 	// +optional
 	Drifted int32 `json:"drifted"`
+
+	// unhealthy is the number on which a workload or a health check has broken.
+	// +optional
+	Unhealthy int32 `json:"unhealthy,omitempty"`
+
+	// waiting is the number that have not been given the latest change yet.
+	// +optional
+	Waiting int32 `json:"waiting,omitempty"`
+
+	// held is the number that no longer match, and keep the add-ons for now.
+	// +optional
+	Held int32 `json:"held,omitempty"`
+}
+
+// RolloutProgress holds capped samples of clusters, as namespace/name.
+type RolloutProgress struct {
+	// updating are those that hold a slot.
+	// +listType=atomic
+	// +optional
+	Updating []string `json:"updating,omitempty"`
+
+	// skipped are those that were passed over because they are paused or not connected.
+	// +listType=atomic
+	// +optional
+	Skipped []string `json:"skipped,omitempty"`
+
+	// haltedAt is the cluster that is next in line and not connected, under silentClusters Halt.
+	// +optional
+	HaltedAt string `json:"haltedAt,omitempty"`
 }
 
 // FailureGroup is one cause of failure and the clusters that share it.

@@ -91,6 +91,12 @@ func (l *Library) Current(profile configv1.AnyProfile) (id string, upToDate bool
 	return profile.GetStatus().Revision, false
 }
 
+// Vouches reports whether a profile backs the revision that its summary names.
+func (l *Library) Vouches(profile configv1.AnyProfile, summary *configv1.ClusterSummary) bool {
+	current, _ := l.Current(profile)
+	return summary.Spec.Revision == current || profile.GetSpec().SyncMode == configv1.SyncModeOneTime
+}
+
 // Forget is told of a profile that is gone.
 func (l *Library) Forget(profile fleet.ProfileID) {
 	l.mu.Lock()

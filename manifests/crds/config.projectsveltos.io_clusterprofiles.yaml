@@ -35,7 +35,11 @@ spec:
       name: Mode
       priority: 1
       type: string
-    - jsonPath: .status.revision
+    - jsonPath: .status.conditions[?(@.type=="Healthy")].status
+      name: Healthy
+      priority: 1
+      type: string
+    - jsonPath: .status.runningRevision
       name: Revision
       priority: 1
       type: string
@@ -819,9 +823,10 @@ spec:
                 - type: integer
                 - type: string
                 description: |-
-                  maxUpdate limits how many clusters take a new revision at once: a number,
-                  or a percentage of the matching clusters, rounded up. A cluster holds its
-                  place until it is provisioned. Empty, 0 and 0% mean no limit.
+                  maxUpdate limits how many clusters take a change at once, be it to the spec
+                  or to content: a number, or a percentage of the matching clusters, rounded
+                  up. A cluster holds its slot until it is provisioned and healthy. First
+                  installs count too. Empty, 0 and 0% mean no limit.
                 pattern: ^((100|[0-9]{1,2})%|[0-9]+)$
                 x-kubernetes-int-or-string: true
                 x-kubernetes-validations:
@@ -1640,10 +1645,112 @@ spec:
                   reloader restarts this profile's Deployments, StatefulSets and DaemonSets
                   when a ConfigMap or Secret that they mount changes. The default is false.
                 type: boolean
+              removal:
+                description: removal says which removals wait for a confirmation.
+                properties:
+                  brake:
+                    description: brake holds a withdrawal from many clusters. It is
+                      on even when this is empty.
+                    properties:
+                      clusters:
+                        description: clusters is how many may always be withdrawn
+                          from. Empty means 10.
+                        format: int32
+                        minimum: 0
+                        type: integer
+                      disabled:
+                        description: disabled switches the brake off. The default
+                          is false.
+                        type: boolean
+                      onDelete:
+                        description: onDelete has the brake act when the profile is
+                          deleted too. The default is false.
+                        type: boolean
+                      percent:
+                        description: percent is the share of the profile's clusters
+                          that may always be withdrawn from. Empty means 50.
+                        format: int32
+                        maximum: 99
+                        minimum: 0
+                        type: integer
+                      window:
+                        description: window is how long a withdrawal counts towards
+                          the next. Empty means 10m.
+                        maxLength: 32
+                        type: string
+                        x-kubernetes-validations:
+                        - message: must be a duration such as 90s or 1h30m
+                          rule: duration(self) >= duration('0s')
+                    type: object
+                  protected:
+                    description: |-
+                      protected has every withdrawal wait, and every revision that drops a release,
+                      a reference or an object of a plain ConfigMap or Secret. The default is false.
+                    type: boolean
+                type: object
+              rollout:
+                description: rollout sets the order in which clusters take a change,
+                  and what happens when it fails.
+                properties:
+                  historyLimit:
+                    description: historyLimit is how many revisions are kept to return
+                      to. Empty means 10.
+                    format: int32
+                    maximum: 50
+                    minimum: 2
+                    type: integer
+                  orderBy:
+                    description: |-
+                      orderBy is the key of a cluster label. Under maxUpdate, clusters take their
+                      turns in the order of its values: numbers first, by size, then text, then the
+                      clusters without the label. Ties, and an empty orderBy, go by namespace and name.
+                    maxLength: 317
+                    pattern: ^([a-z0-9]([-a-z0-9.]*[a-z0-9])?/)?[A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?$
+                    type: string
+                  rollback:
+                    description: rollback, even if it is {}, returns clusters to the
+                      last good revision when a new one fails.
+                    properties:
+                      deadline:
+                        description: |-
+                          deadline is how long a cluster has to become provisioned and healthy once its
+                          turn has come. One that gets there, and then breaks within this time or before
+                          the rollout has ended, has failed too. Empty means 10m.
+                        maxLength: 32
+                        type: string
+                        x-kubernetes-validations:
+                        - message: must be a duration of at least 1s, such as 90s
+                            or 1h30m
+                          rule: duration(self) >= duration('1s')
+                      failureBudget:
+                        anyOf:
+                        - type: integer
+                        - type: string
+                        description: |-
+                          failureBudget is how many clusters may fail without a rollback: a number, or a
+                          percentage of the matching clusters, rounded down. Empty means none. A failed
+                          cluster keeps its slot, so a budget of maxUpdate or more stops a rollout without undoing it.
+                        pattern: ^((100|[0-9]{1,2})%|[0-9]{1,9})$
+                        x-kubernetes-int-or-string: true
+                        x-kubernetes-validations:
+                        - message: must not be negative, and must fit in 32 bits
+                          rule: type(self) == string || (self >= 0 && self <= 2147483647)
+                    type: object
+                  silentClusters:
+                    description: |-
+                      silentClusters says what happens when a cluster that is not connected is next
+                      in line. Skip, the meaning of empty, goes on, and gives it a turn when it is
+                      back. Halt waits for it. One that falls silent during its turn keeps its slot under both.
+                    enum:
+                    - Skip
+                    - Halt
+                    type: string
+                type: object
               setRefs:
                 description: |-
                   setRefs names ClusterSets (in a ClusterProfile) or Sets (in a Profile)
-                  whose selected clusters get the add-ons too.
+                  whose selected clusters get the add-ons too. While one of them does not
+                  exist, the profile is withdrawn from no cluster.
                 items:
                   type: string
                 type: array
@@ -1993,6 +2100,11 @@ spec:
                     description: failed is the number on which a feature has failed.
                     format: int32
                     type: integer
+                  held:
+                    description: held is the number that no longer match, and keep
+                      the add-ons for now.
+                    format: int32
+                    type: integer
                   matched:
                     description: matched is the number of clusters that the profile
                       selects.
@@ -2017,11 +2129,22 @@ spec:
                       has stopped reporting.
                     format: int32
                     type: integer
+                  unhealthy:
+                    description: unhealthy is the number on which a workload or a
+                      health check has broken.
+                    format: int32
+                    type: integer
+                  waiting:
+                    description: waiting is the number that have not been given the
+                      latest change yet.
+                    format: int32
+                    type: integer
                 type: object
               conditions:
                 description: |-
                   conditions are Ready (the current generation is provisioned on every
-                  matching cluster), Reconciling, Stalled (the spec must change) and Drifted.
+                  matching cluster), Healthy, Reconciling, Stalled (someone must act), Drifted
+                  and SourcesCurrent (False while a source cannot be polled).
                 items:
                   description: Condition contains details for one aspect of the current
                     state of this API Resource.
@@ -2181,6 +2304,89 @@ spec:
                   type: object
                 type: array
                 x-kubernetes-list-type: atomic
+              heldContent:
+                description: heldContent identifies the per-cluster content that waits
+                  for the next promotion, if any does.
+                type: string
+              heldRemovals:
+                description: heldRemovals lists the removals that wait for a confirmation.
+                items:
+                  description: HeldRemoval is a removal that waits for a confirmation.
+                    Undoing its cause cancels it.
+                  properties:
+                    clusters:
+                      description: clusters lists up to 1000 of them, as namespace/name.
+                      items:
+                        type: string
+                      type: array
+                      x-kubernetes-list-type: atomic
+                    command:
+                      description: command confirms it.
+                      type: string
+                    count:
+                      description: count is the number of clusters.
+                      format: int32
+                      type: integer
+                    id:
+                      description: id is the value of the annotation capstan.dev/confirm-removal
+                        that confirms this removal, and no other.
+                      type: string
+                    items:
+                      description: items is a capped list of what a revision would
+                        uninstall.
+                      items:
+                        type: string
+                      type: array
+                      x-kubernetes-list-type: atomic
+                    reason:
+                      description: reason is Brake or Protected for a withdrawal,
+                        and DropsItems for a revision that would uninstall something.
+                      type: string
+                  required:
+                  - id
+                  - reason
+                  type: object
+                type: array
+                x-kubernetes-list-type: atomic
+              history:
+                description: history lists the latest revisions, oldest first.
+                items:
+                  description: RevisionRecord is an entry in a profile's history.
+                  properties:
+                    changes:
+                      description: changes is a capped list of what differs from the
+                        revision before it. It holds no content.
+                      items:
+                        type: string
+                      type: array
+                      x-kubernetes-list-type: atomic
+                    deployedAt:
+                      description: deployedAt is when it became Deployed.
+                      format: date-time
+                      type: string
+                    number:
+                      description: number counts the profile's changes. A revision
+                        that comes back gets a new one.
+                      format: int64
+                      type: integer
+                    outcome:
+                      description: |-
+                        outcome is Progressing, Deployed (provisioned and healthy on the clusters that
+                        could take it), Superseded (replaced before that), RolledBack, Undone or DryRun.
+                      type: string
+                    revision:
+                      description: revision identifies the spec and its content.
+                      type: string
+                    time:
+                      description: time is when the hub first saw it.
+                      format: date-time
+                      type: string
+                  required:
+                  - number
+                  - revision
+                  type: object
+                type: array
+                x-kubernetes-list-type: atomic
               matchingClusters:
                 description: matchingClusters lists the clusters that the profile
                   selects.
@@ -2236,10 +2442,57 @@ spec:
                   until the hub has seen the profile.
                 format: int64
                 type: integer
+              observedPromotion:
+                description: observedPromotion is the value of the annotation capstan.dev/promoted
+                  that this status describes.
+                type: string
+              progress:
+                description: progress names the clusters that a rollout is waiting
+                  on, or has passed over.
+                properties:
+                  haltedAt:
+                    description: haltedAt is the cluster that is next in line and
+                      not connected, under silentClusters Halt.
+                    type: string
+                  skipped:
+                    description: skipped are those that were passed over because they
+                      are paused or not connected.
+                    items:
+                      type: string
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  updating:
+                    description: updating are those that hold a slot.
+                    items:
+                      type: string
+                    type: array
+                    x-kubernetes-list-type: atomic
+                type: object
               readyClusters:
                 description: readyClusters is the ready count out of the matched count,
                   such as "2/3".
                 type: string
+              recentWithdrawals:
+                description: recentWithdrawals is what the brake counts, as of the
+                  last withdrawal.
+                items:
+                  description: Withdrawals counts the clusters that a profile left
+                    at about one time.
+                  properties:
+                    count:
+                      description: count is how many.
+                      format: int32
+                      type: integer
+                    time:
+                      description: time is when.
+                      format: date-time
+                      type: string
+                  required:
+                  - count
+                  - time
+                  type: object
+                type: array
+                x-kubernetes-list-type: atomic
               reconciliationSuspended:
                 description: reconciliationSuspended is true while the profile is
                   paused.
@@ -2247,6 +2500,71 @@ spec:
               revision:
                 description: revision identifies the current spec together with the
                   content that it names.
+                type: string
+              rollout:
+                description: rollout is what the hub has decided about the latest
+                  change.
+                properties:
+                  finishedAt:
+                    description: finishedAt is when the last of them was done, apart
+                      from any that were skipped.
+                    format: date-time
+                    type: string
+                  lastGoodRevision:
+                    description: lastGoodRevision is where a rollback of the present
+                      revision would lead.
+                    type: string
+                  revisionsInUse:
+                    description: revisionsInUse lists the revisions that summaries
+                      may name.
+                    items:
+                      type: string
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  rollback:
+                    description: rollback is set from an automatic rollback until
+                      an input changes or someone asks for a retry.
+                    properties:
+                      cause:
+                        description: cause says which clusters failed, and how.
+                        type: string
+                      clusterContent:
+                        description: clusterContent identifies the per-cluster content
+                          that was part of the change.
+                        items:
+                          type: string
+                        type: array
+                        x-kubernetes-list-type: atomic
+                      id:
+                        description: id is the value of the annotation capstan.dev/retry
+                          that tries it again.
+                        type: string
+                      revision:
+                        description: revision is the one that failed.
+                        type: string
+                      time:
+                        description: time is when it was decided.
+                        format: date-time
+                        type: string
+                      to:
+                        description: to is the revision that runs instead. It is the
+                          same one if only content that is named per cluster failed.
+                        type: string
+                    required:
+                    - id
+                    - revision
+                    - to
+                    type: object
+                  startedAt:
+                    description: startedAt is when clusters began to take turns at
+                      the latest change.
+                    format: date-time
+                    type: string
+                type: object
+              runningRevision:
+                description: |-
+                  runningRevision is the one that clusters are given. It differs from revision
+                  after a rollback or an undo, and the Ready condition then says why.
                 type: string
               suspensionReason:
                 description: suspensionReason says why the profile is paused.
@@ -2312,7 +2630,7 @@ spec:
               updatingClusters:
                 description: |-
                   updatingClusters is Sveltos's record of the clusters taking a new spec.
-                  Capstan does not fill it; see clusters.
+                  Capstan does not fill it; see clusters and progress.
                 properties:
                   clusters:
                     description: clusters lists the clusters.
@@ -2392,7 +2710,11 @@ spec:
       name: Mode
       priority: 1
       type: string
-    - jsonPath: .status.revision
+    - jsonPath: .status.conditions[?(@.type=="Healthy")].status
+      name: Healthy
+      priority: 1
+      type: string
+    - jsonPath: .status.runningRevision
       name: Revision
       priority: 1
       type: string
@@ -3174,9 +3496,10 @@ spec:
                 - type: integer
                 - type: string
                 description: |-
-                  maxUpdate limits how many clusters take a new revision at once: a number,
-                  or a percentage of the matching clusters, rounded up. A cluster holds its
-                  place until it is provisioned. Empty, 0 and 0% mean no limit.
+                  maxUpdate limits how many clusters take a change at once, be it to the spec
+                  or to content: a number, or a percentage of the matching clusters, rounded
+                  up. A cluster holds its slot until it is provisioned and healthy. First
+                  installs count too. Empty, 0 and 0% mean no limit.
                 pattern: ^((100|[0-9]{1,2})%|[0-9]+)$
                 x-kubernetes-int-or-string: true
                 x-kubernetes-validations:
@@ -3995,10 +4318,112 @@ spec:
                   reloader restarts this profile's Deployments, StatefulSets and DaemonSets
                   when a ConfigMap or Secret that they mount changes. The default is false.
                 type: boolean
+              removal:
+                description: removal says which removals wait for a confirmation.
+                properties:
+                  brake:
+                    description: brake holds a withdrawal from many clusters. It is
+                      on even when this is empty.
+                    properties:
+                      clusters:
+                        description: clusters is how many may always be withdrawn
+                          from. Empty means 10.
+                        format: int32
+                        minimum: 0
+                        type: integer
+                      disabled:
+                        description: disabled switches the brake off. The default
+                          is false.
+                        type: boolean
+                      onDelete:
+                        description: onDelete has the brake act when the profile is
+                          deleted too. The default is false.
+                        type: boolean
+                      percent:
+                        description: percent is the share of the profile's clusters
+                          that may always be withdrawn from. Empty means 50.
+                        format: int32
+                        maximum: 99
+                        minimum: 0
+                        type: integer
+                      window:
+                        description: window is how long a withdrawal counts towards
+                          the next. Empty means 10m.
+                        maxLength: 32
+                        type: string
+                        x-kubernetes-validations:
+                        - message: must be a duration such as 90s or 1h30m
+                          rule: duration(self) >= duration('0s')
+                    type: object
+                  protected:
+                    description: |-
+                      protected has every withdrawal wait, and every revision that drops a release,
+                      a reference or an object of a plain ConfigMap or Secret. The default is false.
+                    type: boolean
+                type: object
+              rollout:
+                description: rollout sets the order in which clusters take a change,
+                  and what happens when it fails.
+                properties:
+                  historyLimit:
+                    description: historyLimit is how many revisions are kept to return
+                      to. Empty means 10.
+                    format: int32
+                    maximum: 50
+                    minimum: 2
+                    type: integer
+                  orderBy:
+                    description: |-
+                      orderBy is the key of a cluster label. Under maxUpdate, clusters take their
+                      turns in the order of its values: numbers first, by size, then text, then the
+                      clusters without the label. Ties, and an empty orderBy, go by namespace and name.
+                    maxLength: 317
+                    pattern: ^([a-z0-9]([-a-z0-9.]*[a-z0-9])?/)?[A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?$
+                    type: string
+                  rollback:
+                    description: rollback, even if it is {}, returns clusters to the
+                      last good revision when a new one fails.
+                    properties:
+                      deadline:
+                        description: |-
+                          deadline is how long a cluster has to become provisioned and healthy once its
+                          turn has come. One that gets there, and then breaks within this time or before
+                          the rollout has ended, has failed too. Empty means 10m.
+                        maxLength: 32
+                        type: string
+                        x-kubernetes-validations:
+                        - message: must be a duration of at least 1s, such as 90s
+                            or 1h30m
+                          rule: duration(self) >= duration('1s')
+                      failureBudget:
+                        anyOf:
+                        - type: integer
+                        - type: string
+                        description: |-
+                          failureBudget is how many clusters may fail without a rollback: a number, or a
+                          percentage of the matching clusters, rounded down. Empty means none. A failed
+                          cluster keeps its slot, so a budget of maxUpdate or more stops a rollout without undoing it.
+                        pattern: ^((100|[0-9]{1,2})%|[0-9]{1,9})$
+                        x-kubernetes-int-or-string: true
+                        x-kubernetes-validations:
+                        - message: must not be negative, and must fit in 32 bits
+                          rule: type(self) == string || (self >= 0 && self <= 2147483647)
+                    type: object
+                  silentClusters:
+                    description: |-
+                      silentClusters says what happens when a cluster that is not connected is next
+                      in line. Skip, the meaning of empty, goes on, and gives it a turn when it is
+                      back. Halt waits for it. One that falls silent during its turn keeps its slot under both.
+                    enum:
+                    - Skip
+                    - Halt
+                    type: string
+                type: object
               setRefs:
                 description: |-
                   setRefs names ClusterSets (in a ClusterProfile) or Sets (in a Profile)
-                  whose selected clusters get the add-ons too.
+                  whose selected clusters get the add-ons too. While one of them does not
+                  exist, the profile is withdrawn from no cluster.
                 items:
                   type: string
                 type: array
@@ -4348,6 +4773,11 @@ spec:
                     description: failed is the number on which a feature has failed.
                     format: int32
                     type: integer
+                  held:
+                    description: held is the number that no longer match, and keep
+                      the add-ons for now.
+                    format: int32
+                    type: integer
                   matched:
                     description: matched is the number of clusters that the profile
                       selects.
@@ -4372,11 +4802,22 @@ spec:
                       has stopped reporting.
                     format: int32
                     type: integer
+                  unhealthy:
+                    description: unhealthy is the number on which a workload or a
+                      health check has broken.
+                    format: int32
+                    type: integer
+                  waiting:
+                    description: waiting is the number that have not been given the
+                      latest change yet.
+                    format: int32
+                    type: integer
                 type: object
               conditions:
                 description: |-
                   conditions are Ready (the current generation is provisioned on every
-                  matching cluster), Reconciling, Stalled (the spec must change) and Drifted.
+                  matching cluster), Healthy, Reconciling, Stalled (someone must act), Drifted
+                  and SourcesCurrent (False while a source cannot be polled).
                 items:
                   description: Condition contains details for one aspect of the current
                     state of this API Resource.
@@ -4536,6 +4977,89 @@ spec:
                   type: object
                 type: array
                 x-kubernetes-list-type: atomic
+              heldContent:
+                description: heldContent identifies the per-cluster content that waits
+                  for the next promotion, if any does.
+                type: string
+              heldRemovals:
+                description: heldRemovals lists the removals that wait for a confirmation.
+                items:
+                  description: HeldRemoval is a removal that waits for a confirmation.
+                    Undoing its cause cancels it.
+                  properties:
+                    clusters:
+                      description: clusters lists up to 1000 of them, as namespace/name.
+                      items:
+                        type: string
+                      type: array
+                      x-kubernetes-list-type: atomic
+                    command:
+                      description: command confirms it.
+                      type: string
+                    count:
+                      description: count is the number of clusters.
+                      format: int32
+                      type: integer
+                    id:
+                      description: id is the value of the annotation capstan.dev/confirm-removal
+                        that confirms this removal, and no other.
+                      type: string
+                    items:
+                      description: items is a capped list of what a revision would
+                        uninstall.
+                      items:
+                        type: string
+                      type: array
+                      x-kubernetes-list-type: atomic
+                    reason:
+                      description: reason is Brake or Protected for a withdrawal,
+                        and DropsItems for a revision that would uninstall something.
+                      type: string
+                  required:
+                  - id
+                  - reason
+                  type: object
+                type: array
+                x-kubernetes-list-type: atomic
+              history:
+                description: history lists the latest revisions, oldest first.
+                items:
+                  description: RevisionRecord is an entry in a profile's history.
+                  properties:
+                    changes:
+                      description: changes is a capped list of what differs from the
+                        revision before it. It holds no content.
+                      items:
+                        type: string
+                      type: array
+                      x-kubernetes-list-type: atomic
+                    deployedAt:
+                      description: deployedAt is when it became Deployed.
+                      format: date-time
+                      type: string
+                    number:
+                      description: number counts the profile's changes. A revision
+                        that comes back gets a new one.
+                      format: int64
+                      type: integer
+                    outcome:
+                      description: |-
+                        outcome is Progressing, Deployed (provisioned and healthy on the clusters that
+                        could take it), Superseded (replaced before that), RolledBack, Undone or DryRun.
+                      type: string
+                    revision:
+                      description: revision identifies the spec and its content.
+                      type: string
+                    time:
+                      description: time is when the hub first saw it.
+                      format: date-time
+                      type: string
+                  required:
+                  - number
+                  - revision
+                  type: object
+                type: array
+                x-kubernetes-list-type: atomic
               matchingClusters:
                 description: matchingClusters lists the clusters that the profile
                   selects.
@@ -4591,10 +5115,57 @@ spec:
                   until the hub has seen the profile.
                 format: int64
                 type: integer
+              observedPromotion:
+                description: observedPromotion is the value of the annotation capstan.dev/promoted
+                  that this status describes.
+                type: string
+              progress:
+                description: progress names the clusters that a rollout is waiting
+                  on, or has passed over.
+                properties:
+                  haltedAt:
+                    description: haltedAt is the cluster that is next in line and
+                      not connected, under silentClusters Halt.
+                    type: string
+                  skipped:
+                    description: skipped are those that were passed over because they
+                      are paused or not connected.
+                    items:
+                      type: string
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  updating:
+                    description: updating are those that hold a slot.
+                    items:
+                      type: string
+                    type: array
+                    x-kubernetes-list-type: atomic
+                type: object
               readyClusters:
                 description: readyClusters is the ready count out of the matched count,
                   such as "2/3".
                 type: string
+              recentWithdrawals:
+                description: recentWithdrawals is what the brake counts, as of the
+                  last withdrawal.
+                items:
+                  description: Withdrawals counts the clusters that a profile left
+                    at about one time.
+                  properties:
+                    count:
+                      description: count is how many.
+                      format: int32
+                      type: integer
+                    time:
+                      description: time is when.
+                      format: date-time
+                      type: string
+                  required:
+                  - count
+                  - time
+                  type: object
+                type: array
+                x-kubernetes-list-type: atomic
               reconciliationSuspended:
                 description: reconciliationSuspended is true while the profile is
                   paused.
@@ -4602,6 +5173,71 @@ spec:
               revision:
                 description: revision identifies the current spec together with the
                   content that it names.
+                type: string
+              rollout:
+                description: rollout is what the hub has decided about the latest
+                  change.
+                properties:
+                  finishedAt:
+                    description: finishedAt is when the last of them was done, apart
+                      from any that were skipped.
+                    format: date-time
+                    type: string
+                  lastGoodRevision:
+                    description: lastGoodRevision is where a rollback of the present
+                      revision would lead.
+                    type: string
+                  revisionsInUse:
+                    description: revisionsInUse lists the revisions that summaries
+                      may name.
+                    items:
+                      type: string
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  rollback:
+                    description: rollback is set from an automatic rollback until
+                      an input changes or someone asks for a retry.
+                    properties:
+                      cause:
+                        description: cause says which clusters failed, and how.
+                        type: string
+                      clusterContent:
+                        description: clusterContent identifies the per-cluster content
+                          that was part of the change.
+                        items:
+                          type: string
+                        type: array
+                        x-kubernetes-list-type: atomic
+                      id:
+                        description: id is the value of the annotation capstan.dev/retry
+                          that tries it again.
+                        type: string
+                      revision:
+                        description: revision is the one that failed.
+                        type: string
+                      time:
+                        description: time is when it was decided.
+                        format: date-time
+                        type: string
+                      to:
+                        description: to is the revision that runs instead. It is the
+                          same one if only content that is named per cluster failed.
+                        type: string
+                    required:
+                    - id
+                    - revision
+                    - to
+                    type: object
+                  startedAt:
+                    description: startedAt is when clusters began to take turns at
+                      the latest change.
+                    format: date-time
+                    type: string
+                type: object
+              runningRevision:
+                description: |-
+                  runningRevision is the one that clusters are given. It differs from revision
+                  after a rollback or an undo, and the Ready condition then says why.
                 type: string
               suspensionReason:
                 description: suspensionReason says why the profile is paused.
@@ -4667,7 +5303,7 @@ spec:
               updatingClusters:
                 description: |-
                   updatingClusters is Sveltos's record of the clusters taking a new spec.
-                  Capstan does not fill it; see clusters.
+                  Capstan does not fill it; see clusters and progress.
                 properties:
                   clusters:
                     description: clusters lists the clusters.

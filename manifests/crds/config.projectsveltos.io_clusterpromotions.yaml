@@ -816,9 +816,10 @@ spec:
                     - type: integer
                     - type: string
                     description: |-
-                      maxUpdate limits how many clusters take a new revision at once: a number,
-                      or a percentage of the matching clusters, rounded up. A cluster holds its
-                      place until it is provisioned. Empty, 0 and 0% mean no limit.
+                      maxUpdate limits how many clusters take a change at once, be it to the spec
+                      or to content: a number, or a percentage of the matching clusters, rounded
+                      up. A cluster holds its slot until it is provisioned and healthy. First
+                      installs count too. Empty, 0 and 0% mean no limit.
                     pattern: ^((100|[0-9]{1,2})%|[0-9]+)$
                     x-kubernetes-int-or-string: true
                     x-kubernetes-validations:
@@ -1657,10 +1658,113 @@ spec:
                       reloader restarts this profile's Deployments, StatefulSets and DaemonSets
                       when a ConfigMap or Secret that they mount changes. The default is false.
                     type: boolean
+                  removal:
+                    description: removal says which removals wait for a confirmation.
+                    properties:
+                      brake:
+                        description: brake holds a withdrawal from many clusters.
+                          It is on even when this is empty.
+                        properties:
+                          clusters:
+                            description: clusters is how many may always be withdrawn
+                              from. Empty means 10.
+                            format: int32
+                            minimum: 0
+                            type: integer
+                          disabled:
+                            description: disabled switches the brake off. The default
+                              is false.
+                            type: boolean
+                          onDelete:
+                            description: onDelete has the brake act when the profile
+                              is deleted too. The default is false.
+                            type: boolean
+                          percent:
+                            description: percent is the share of the profile's clusters
+                              that may always be withdrawn from. Empty means 50.
+                            format: int32
+                            maximum: 99
+                            minimum: 0
+                            type: integer
+                          window:
+                            description: window is how long a withdrawal counts towards
+                              the next. Empty means 10m.
+                            maxLength: 32
+                            type: string
+                            x-kubernetes-validations:
+                            - message: must be a duration such as 90s or 1h30m
+                              rule: duration(self) >= duration('0s')
+                        type: object
+                      protected:
+                        description: |-
+                          protected has every withdrawal wait, and every revision that drops a release,
+                          a reference or an object of a plain ConfigMap or Secret. The default is false.
+                        type: boolean
+                    type: object
+                  rollout:
+                    description: rollout sets the order in which clusters take a change,
+                      and what happens when it fails.
+                    properties:
+                      historyLimit:
+                        description: historyLimit is how many revisions are kept to
+                          return to. Empty means 10.
+                        format: int32
+                        maximum: 50
+                        minimum: 2
+                        type: integer
+                      orderBy:
+                        description: |-
+                          orderBy is the key of a cluster label. Under maxUpdate, clusters take their
+                          turns in the order of its values: numbers first, by size, then text, then the
+                          clusters without the label. Ties, and an empty orderBy, go by namespace and name.
+                        maxLength: 317
+                        pattern: ^([a-z0-9]([-a-z0-9.]*[a-z0-9])?/)?[A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?$
+                        type: string
+                      rollback:
+                        description: rollback, even if it is {}, returns clusters
+                          to the last good revision when a new one fails.
+                        properties:
+                          deadline:
+                            description: |-
+                              deadline is how long a cluster has to become provisioned and healthy once its
+                              turn has come. One that gets there, and then breaks within this time or before
+                              the rollout has ended, has failed too. Empty means 10m.
+                            maxLength: 32
+                            type: string
+                            x-kubernetes-validations:
+                            - message: must be a duration of at least 1s, such as
+                                90s or 1h30m
+                              rule: duration(self) >= duration('1s')
+                          failureBudget:
+                            anyOf:
+                            - type: integer
+                            - type: string
+                            description: |-
+                              failureBudget is how many clusters may fail without a rollback: a number, or a
+                              percentage of the matching clusters, rounded down. Empty means none. A failed
+                              cluster keeps its slot, so a budget of maxUpdate or more stops a rollout without undoing it.
+                            pattern: ^((100|[0-9]{1,2})%|[0-9]{1,9})$
+                            x-kubernetes-int-or-string: true
+                            x-kubernetes-validations:
+                            - message: must not be negative, and must fit in 32 bits
+                              rule: type(self) == string || (self >= 0 && self <=
+                                2147483647)
+                        type: object
+                      silentClusters:
+                        description: |-
+                          silentClusters says what happens when a cluster that is not connected is next
+                          in line. Skip, the meaning of empty, goes on, and gives it a turn when it is
+                          back. Halt waits for it. One that falls silent during its turn keeps its slot under both.
+                        enum:
+                        - Skip
+                        - Halt
+                        type: string
+                    type: object
                   setRefs:
                     description: |-
                       setRefs names ClusterSets (in a ClusterProfile) or Sets (in a Profile)
-                      whose selected clusters get the add-ons too.
+                      whose selected clusters get the add-ons too. While one of them does not
+                      exist, the profile is withdrawn from no cluster.
                     items:
                       type: string
                     type: array

@@ -23,6 +23,9 @@ spec:
     - jsonPath: .status.conditions[?(@.type=="Ready")].status
       name: Ready
       type: string
+    - jsonPath: .status.conditions[?(@.type=="Healthy")].status
+      name: Healthy
+      type: string
     - jsonPath: .status.featureSummaries[?(@.featureID=="Resources")].status
       name: Resources
       type: string
@@ -839,9 +842,10 @@ spec:
                     - type: integer
                     - type: string
                     description: |-
-                      maxUpdate limits how many clusters take a new revision at once: a number,
-                      or a percentage of the matching clusters, rounded up. A cluster holds its
-                      place until it is provisioned. Empty, 0 and 0% mean no limit.
+                      maxUpdate limits how many clusters take a change at once, be it to the spec
+                      or to content: a number, or a percentage of the matching clusters, rounded
+                      up. A cluster holds its slot until it is provisioned and healthy. First
+                      installs count too. Empty, 0 and 0% mean no limit.
                     pattern: ^((100|[0-9]{1,2})%|[0-9]+)$
                     x-kubernetes-int-or-string: true
                     x-kubernetes-validations:
@@ -1680,10 +1684,113 @@ spec:
                       reloader restarts this profile's Deployments, StatefulSets and DaemonSets
                       when a ConfigMap or Secret that they mount changes. The default is false.
                     type: boolean
+                  removal:
+                    description: removal says which removals wait for a confirmation.
+                    properties:
+                      brake:
+                        description: brake holds a withdrawal from many clusters.
+                          It is on even when this is empty.
+                        properties:
+                          clusters:
+                            description: clusters is how many may always be withdrawn
+                              from. Empty means 10.
+                            format: int32
+                            minimum: 0
+                            type: integer
+                          disabled:
+                            description: disabled switches the brake off. The default
+                              is false.
+                            type: boolean
+                          onDelete:
+                            description: onDelete has the brake act when the profile
+                              is deleted too. The default is false.
+                            type: boolean
+                          percent:
+                            description: percent is the share of the profile's clusters
+                              that may always be withdrawn from. Empty means 50.
+                            format: int32
+                            maximum: 99
+                            minimum: 0
+                            type: integer
+                          window:
+                            description: window is how long a withdrawal counts towards
+                              the next. Empty means 10m.
+                            maxLength: 32
+                            type: string
+                            x-kubernetes-validations:
+                            - message: must be a duration such as 90s or 1h30m
+                              rule: duration(self) >= duration('0s')
+                        type: object
+                      protected:
+                        description: |-
+                          protected has every withdrawal wait, and every revision that drops a release,
+                          a reference or an object of a plain ConfigMap or Secret. The default is false.
+                        type: boolean
+                    type: object
+                  rollout:
+                    description: rollout sets the order in which clusters take a change,
+                      and what happens when it fails.
+                    properties:
+                      historyLimit:
+                        description: historyLimit is how many revisions are kept to
+                          return to. Empty means 10.
+                        format: int32
+                        maximum: 50
+                        minimum: 2
+                        type: integer
+                      orderBy:
+                        description: |-
+                          orderBy is the key of a cluster label. Under maxUpdate, clusters take their
+                          turns in the order of its values: numbers first, by size, then text, then the
+                          clusters without the label. Ties, and an empty orderBy, go by namespace and name.
+                        maxLength: 317
+                        pattern: ^([a-z0-9]([-a-z0-9.]*[a-z0-9])?/)?[A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?$
+                        type: string
+                      rollback:
+                        description: rollback, even if it is {}, returns clusters
+                          to the last good revision when a new one fails.
+                        properties:
+                          deadline:
+                            description: |-
+                              deadline is how long a cluster has to become provisioned and healthy once its
+                              turn has come. One that gets there, and then breaks within this time or before
+                              the rollout has ended, has failed too. Empty means 10m.
+                            maxLength: 32
+                            type: string
+                            x-kubernetes-validations:
+                            - message: must be a duration of at least 1s, such as
+                                90s or 1h30m
+                              rule: duration(self) >= duration('1s')
+                          failureBudget:
+                            anyOf:
+                            - type: integer
+                            - type: string
+                            description: |-
+                              failureBudget is how many clusters may fail without a rollback: a number, or a
+                              percentage of the matching clusters, rounded down. Empty means none. A failed
+                              cluster keeps its slot, so a budget of maxUpdate or more stops a rollout without undoing it.
+                            pattern: ^((100|[0-9]{1,2})%|[0-9]{1,9})$
+                            x-kubernetes-int-or-string: true
+                            x-kubernetes-validations:
+                            - message: must not be negative, and must fit in 32 bits
+                              rule: type(self) == string || (self >= 0 && self <=
+                                2147483647)
+                        type: object
+                      silentClusters:
+                        description: |-
+                          silentClusters says what happens when a cluster that is not connected is next
+                          in line. Skip, the meaning of empty, goes on, and gives it a turn when it is
+                          back. Halt waits for it. One that falls silent during its turn keeps its slot under both.
+                        enum:
+                        - Skip
+                        - Halt
+                        type: string
+                    type: object
                   setRefs:
                     description: |-
                       setRefs names ClusterSets (in a ClusterProfile) or Sets (in a Profile)
-                      whose selected clusters get the add-ons too.
+                      whose selected clusters get the add-ons too. While one of them does not
+                      exist, the profile is withdrawn from no cluster.
                     items:
                       type: string
                     type: array
@@ -2052,20 +2159,50 @@ spec:
                 - name
                 type: object
               revision:
-                description: revision is the revision of the profile that the cluster
-                  should run.
+                description: |-
+                  revision is the revision of the profile that the cluster should run. It is
+                  empty while the cluster waits for its first turn.
                 type: string
               rollout:
                 description: rollout is what the hub must remember about this cluster
                   to pace and undo changes.
                 properties:
+                  brokenBefore:
+                    description: brokenBefore is true if the cluster was failing before
+                      the change, and so does not count against it.
+                    type: boolean
+                  clearance:
+                    description: clearance is the id of the withdrawal that this cluster
+                      is part of, once that may go ahead.
+                    type: string
                   lastGoodClusterContent:
                     description: lastGoodClusterContent is the clusterContent that
                       went with it.
                     type: string
                   lastGoodRevision:
-                    description: lastGoodRevision is the last revision that was provisioned
-                      and healthy here.
+                    description: lastGoodRevision is the earlier revision that was
+                      provisioned and healthy here.
+                    type: string
+                  liveRevision:
+                    description: liveRevision is what the cluster goes on running
+                      during a dry run.
+                    type: string
+                  promotedClusterContent:
+                    description: promotedClusterContent is the clusterContent that
+                      a pinned profile gives this cluster.
+                    type: string
+                  promotion:
+                    description: promotion identifies the promotion that promotedClusterContent
+                      came with.
+                    type: string
+                  since:
+                    description: since is when the turn began. It is empty while the
+                      cluster is paused in the middle of it.
+                    format: date-time
+                    type: string
+                  turn:
+                    description: turn is Updating, Returning or Passed. It is empty
+                      without maxUpdate and rollback.
                     type: string
                 type: object
             required:
@@ -2082,7 +2219,8 @@ spec:
               conditions:
                 description: |-
                   conditions are Ready (every feature is provisioned; Unknown while the
-                  cluster is silent), Reconciling, Stalled and Drifted.
+                  cluster is silent), Healthy (the deployed workloads are ready and
+                  validateHealths pass), Reconciling, Stalled and Drifted.
                 items:
                   description: Condition contains details for one aspect of the current
                     state of this API Resource.
@@ -2189,8 +2327,9 @@ spec:
                       type: array
                       x-kubernetes-list-type: atomic
                     consecutiveFailures:
-                      description: consecutiveFailures counts the failed attempts
-                        since the last success.
+                      description: |-
+                        consecutiveFailures counts the failed attempts since the last success, if
+                        the profile sets maxConsecutiveFailures.
                       format: int32
                       type: integer
                     deployedGroupVersionKind:
@@ -2273,7 +2412,8 @@ spec:
                     status:
                       description: |-
                         status is Provisioning, Provisioned (this revision is applied and its
-                        checks passed), Failed (the cluster keeps its last good state) or Removing.
+                        checks passed), Failed (the cluster keeps its last good state), Removing, or
+                        DryRun (the ClusterReport says what would change).
                       type: string
                   required:
                   - featureID
@@ -2385,8 +2525,9 @@ spec:
                 format: int64
                 type: integer
               reconciliationSuspended:
-                description: reconciliationSuspended is true while the summary or
-                  its cluster is paused.
+                description: |-
+                  reconciliationSuspended is true while the summary or its cluster is paused.
+                  A summary inherits the annotation cluster.x-k8s.io/paused from its profile.
                 type: boolean
               revision:
                 description: revision is the revision of the profile that this status

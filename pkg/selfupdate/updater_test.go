@@ -1,6 +1,7 @@
 package selfupdate_test
 
 import (
+	"cmp"
 	"context"
 	"net/http"
 	"sync"
@@ -19,6 +20,7 @@ import (
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/rest"
 	clocktesting "k8s.io/utils/clock/testing"
+	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
@@ -132,6 +134,7 @@ var _ = Describe("the Updater", func() {
 	setStatus := func(ctx context.Context, status appsv1.DeploymentStatus) {
 		GinkgoHelper()
 		current := deployment(ctx)
+		status.CollisionCount = cmp.Or(status.CollisionCount, current.Status.CollisionCount)
 		current.Status, current.Status.ObservedGeneration = status, current.Generation
 		Expect(spoke.Status().Update(ctx, current)).To(Succeed())
 	}
@@ -159,7 +162,9 @@ var _ = Describe("the Updater", func() {
 		again := start(clock, wanted)
 		reads := again.reads.Load()
 		clock.Step(time.Hour)
-		setStatus(ctx, rolledOut)
+		stirred := rolledOut
+		stirred.CollisionCount = new(ptr.Deref(deployment(ctx).Status.CollisionCount, 0) + 1)
+		setStatus(ctx, stirred)
 		Eventually(again.reads.Load).Should(BeNumerically(">", reads))
 		again.stop()
 		Expect(again.state.Load()).To(Equal(p.state.Load()))

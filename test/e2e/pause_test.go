@@ -36,17 +36,21 @@ func expectPauseToFreeze(kept profile, pause, resume string) {
 	Expect(alpha.agent().Paused).To(BeEmpty())
 }
 
+// dailyWindow opens and closes at these distances from now, every day.
+func dailyWindow(opens, closes time.Duration) string {
+	cron := func(distance time.Duration) string {
+		at := time.Now().UTC().Add(distance)
+		return fmt.Sprintf("%d %d * * *", at.Minute(), at.Hour())
+	}
+	return fmt.Sprintf("{from: %q, to: %q}", cron(opens), cron(closes))
+}
+
 var _ = Describe("A SveltosCluster", sharingClusters, func() {
 	withOwnClusters(ownClusters{spokes: 1})
 
 	simple := func() string { return deliver(configv1.FeatureResources, "web", settings("web", "one")) }
-	// window opens and closes at these distances from now, every day.
 	window := func(opens, closes time.Duration) string {
-		cron := func(distance time.Duration) string {
-			at := time.Now().UTC().Add(distance)
-			return fmt.Sprintf("%d %d * * *", at.Minute(), at.Hour())
-		}
-		return fmt.Sprintf("spec: {activeWindow: {from: %q, to: %q}}", cron(opens), cron(closes))
+		return "spec: {activeWindow: " + dailyWindow(opens, closes) + "}"
 	}
 
 	It("deploys and removes nothing while it is paused", func() {

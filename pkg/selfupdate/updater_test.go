@@ -1,7 +1,6 @@
 package selfupdate_test
 
 import (
-	"cmp"
 	"context"
 	"net/http"
 	"sync"
@@ -20,7 +19,6 @@ import (
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/rest"
 	clocktesting "k8s.io/utils/clock/testing"
-	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
@@ -40,6 +38,7 @@ func TestUpdater(t *testing.T) {
 	log.SetLogger(logr.Discard())
 	RegisterFailHandler(Fail)
 	SetDefaultEventuallyTimeout(time.Minute)
+	EnforceDefaultTimeoutsWhenUsingContexts()
 	RunSpecs(t, "Self-update")
 }
 
@@ -134,7 +133,6 @@ var _ = Describe("the Updater", func() {
 	setStatus := func(ctx context.Context, status appsv1.DeploymentStatus) {
 		GinkgoHelper()
 		current := deployment(ctx)
-		status.CollisionCount = cmp.Or(status.CollisionCount, current.Status.CollisionCount)
 		current.Status, current.Status.ObservedGeneration = status, current.Generation
 		Expect(spoke.Status().Update(ctx, current)).To(Succeed())
 	}
@@ -163,7 +161,7 @@ var _ = Describe("the Updater", func() {
 		reads := again.reads.Load()
 		clock.Step(time.Hour)
 		stirred := rolledOut
-		stirred.CollisionCount = new(ptr.Deref(deployment(ctx).Status.CollisionCount, 0) + 1)
+		stirred.Conditions = []appsv1.DeploymentCondition{{Type: "Stirred", Status: corev1.ConditionTrue}}
 		setStatus(ctx, stirred)
 		Eventually(again.reads.Load).Should(BeNumerically(">", reads))
 		again.stop()

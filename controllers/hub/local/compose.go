@@ -1,0 +1,143 @@
+package local
+
+import (
+	"encoding/json"
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+
+	configv1 "capstan.dev/capstan/api/config/v1beta1"
+	"capstan.dev/capstan/pkg/content"
+	"capstan.dev/capstan/pkg/fleet"
+	"capstan.dev/capstan/pkg/inventory"
+	"capstan.dev/capstan/pkg/mailbox"
+	"capstan.dev/capstan/pkg/plan"
+)
+
+// defaultIdentity applies the items of profiles that name no ServiceAccount, so that none has the hub's own rights.
+var defaultIdentity = plan.Identity{Namespace: mailbox.SystemNamespace, Name: "capstan-local"}
+
+// confine keeps a Profile to the objects of its own namespace.
+func confine(profile plan.Profile, id inventory.ID) error {
+	if own := namespaceOf(profile); profile.Kind == configv1.ProfileKind && (own == "" || id.Namespace != own) {
+		return fmt.Errorf("on the hub, a Profile reaches only objects in its own namespace, %s", own)
+	}
+	return nil
+}
+
+// compose returns the engine's Plan.
+func compose(l ledger) (*plan.Plan, error) {
+	keys := slices.Sorted(maps.Keys(l.Orders))
+	keepers, err := keepersOf(l, keys)
+	if err != nil {
+		return nil, err
+	}
+	composed := &plan.Plan{Sequence: l.Sequence}
+	for _, key := range keys {
+		o := l.Orders[key]
+		if o.Withdrawal != nil {
+			composed.Withdrawals = append(composed.Withdrawals, *o.Withdrawal)
+			continue
+		}
+		entry := plan.Entry{Profile: o.Pair.inPlan()}
+		for _, id := range plan.FeatureIDs {
+			if rendered, found := o.Features[id]; found {
+				feature, err := keepers.narrow(o, rendered)
+				if err != nil {
+					return nil, err
+				}
+				entry.Features = append(entry.Features, feature)
+			}
+		}
+		composed.Entries = append(composed.Entries, entry)
+	}
+	return composed, nil
+}
+
+// keepers says which cluster's share applies an object that a profile renders
+// for several, as it does when the name is no template. They would all conflict otherwise.
+type keepers map[profileObject]claim
+
+type profileObject struct {
+	profile fleet.ProfileID
+	id      inventory.ID
+}
+
+type claim struct {
+	cluster  fleet.ClusterID
+	digest   string
+	revision string
+	since    int64
+}
+
+func claimOf(o order, feature plan.Feature, object plan.Object) (profileObject, claim) {
+	return profileObject{o.Pair.Profile, inventory.IDOf(object.Manifest)},
+		claim{cluster: o.Pair.Cluster, digest: content.DigestOf(object.Manifest), revision: feature.Revision, since: feature.Since}
+}
+
+// keepersOf gives each object to the first cluster that has its newest revision.
+func keepersOf(l ledger, keys []string) (keepers, error) {
+	k := keepers{}
+	for _, key := range keys {
+		o := l.Orders[key]
+		if o.Withdrawal != nil {
+			continue
+		}
+		for _, feature := range o.Features {
+			for _, part := range feature.Parts {
+				objects, err := decode(part)
+				if err != nil {
+					return nil, err
+				}
+				for _, object := range objects.Items {
+					name, c := claimOf(o, feature, object)
+					if keeper, found := k[name]; !found || c.digest != keeper.digest && c.revision != keeper.revision && c.since > keeper.since {
+						k[name] = c
+					}
+				}
+			}
+		}
+	}
+	return k, nil
+}
+
+// narrow returns a feature as the engine gets it. Two clusters that want different
+// content under one name at one revision both keep the object, and so one reports the conflict.
+func (k keepers) narrow(o order, rendered plan.Feature) (plan.Feature, error) {
+	parts := slices.Clone(rendered.Parts)
+	for i, part := range parts {
+		objects, err := decode(part)
+		if err != nil {
+			return plan.Feature{}, err
+		}
+		objects.Items = slices.DeleteFunc(objects.Items, func(object plan.Object) bool {
+			name, c := claimOf(o, rendered, object)
+			keeper := k[name]
+			return keeper.cluster != c.cluster && (keeper.digest == c.digest || keeper.revision != c.revision)
+		})
+		data, err := json.Marshal(objects)
+		if err != nil {
+			return plan.Feature{}, err
+		}
+		parts[i].Content = content.Inline(data)
+	}
+
+	settings := rendered.Settings
+	if settings.Identity.IsZero() {
+		settings.Identity = defaultIdentity
+	}
+	if o.Yielding {
+		settings.Tier, settings.ContinueOnConflict = math.MaxInt32, true
+	}
+	feature := plan.NewFeature(rendered.ID, settings, parts)
+	feature.Revision = rendered.Revision
+	return feature, nil
+}
+
+func decode(part plan.Part) (objects plan.Objects, err error) {
+	if err := json.Unmarshal([]byte(part.Content.Inline), &objects); err != nil {
+		return objects, fmt.Errorf("reading what %s renders for the hub: %w", part.Source, err)
+	}
+	return objects, nil
+}

@@ -1,0 +1,138 @@
+package local
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+
+	configv1 "capstan.dev/capstan/api/config/v1beta1"
+	"capstan.dev/capstan/pkg/content"
+	"capstan.dev/capstan/pkg/fleet"
+	"capstan.dev/capstan/pkg/plan"
+)
+
+// Storage is the render.Storage of Local items. They ride in the ledger, where no agent can read them.
+type Storage struct{}
+
+// Put implements render.Storage.
+func (Storage) Put(_ context.Context, data []byte, _ bool) (content.Ref, error) {
+	return content.Inline(data), nil
+}
+
+// Has implements render.Storage.
+func (Storage) Has(_ context.Context, ref content.Ref) (bool, error) { return ref.IsInline(), nil }
+
+// Share is what one profile applies to the hub for one cluster.
+type Share struct {
+	d    *Deployer
+	pair pair
+}
+
+// Open returns a Share. After a restart it waits until what is applied is known again, so that no status flickers.
+func (d *Deployer) Open(ctx context.Context, profile fleet.ProfileID, cluster fleet.ClusterID) (*Share, error) {
+	s := &Share{d: d, pair: pair{Profile: profile, Cluster: cluster}}
+	ctx, cancel := context.WithTimeout(ctx, openTimeout)
+	defer cancel()
+	for {
+		changed := d.informed.Next()
+		d.mu.Lock()
+		_, held := d.ledger.Orders[s.pair.key()]
+		known := d.loaded && (!held || d.report != nil || d.resumed)
+		d.mu.Unlock()
+		if known {
+			return s, nil
+		}
+		select {
+		case <-changed:
+		case <-ctx.Done():
+			return nil, fmt.Errorf("learning what is applied to the hub: %w", ctx.Err())
+		}
+	}
+}
+
+// Latest returns the last render of a feature that was applied, or nil.
+func (s *Share) Latest(id configv1.FeatureID) *plan.Feature {
+	s.d.mu.Lock()
+	defer s.d.mu.Unlock()
+	if feature, found := s.d.ledger.Orders[s.pair.key()].Features[id]; found {
+		return &feature
+	}
+	return nil
+}
+
+// Apply orders a complete render of a feature, unless it has been, and returns its state.
+func (s *Share) Apply(revision string, feature plan.Feature) plan.FeatureReport {
+	s.d.mu.Lock()
+	defer s.d.mu.Unlock()
+	o := s.d.ledger.Orders[s.pair.key()]
+	last, held := o.Features[feature.ID]
+	if !held && len(feature.Parts) == 0 && o.Withdrawal == nil {
+		return plan.FeatureReport{ID: feature.ID, Status: configv1.FeatureProvisioned}
+	}
+	if last.Hash != feature.Hash || o.Yielding || o.Withdrawal != nil {
+		feature.Revision, feature.Since = revision, s.d.ledger.Sequence+1
+		features := map[configv1.FeatureID]plan.Feature{}
+		maps.Copy(features, o.Features)
+		features[feature.ID] = feature
+		s.d.set(order{Pair: s.pair, Features: features})
+	}
+	return s.state(feature.ID)
+}
+
+// State returns the state of the last render that was applied, which is zero if there is none.
+func (s *Share) State(id configv1.FeatureID) plan.FeatureReport {
+	s.d.mu.Lock()
+	defer s.d.mu.Unlock()
+	return s.state(id)
+}
+
+func (s *Share) state(id configv1.FeatureID) plan.FeatureReport {
+	d := s.d
+	ordered, held := d.ledger.Orders[s.pair.key()].Features[id]
+	switch {
+	case !held:
+		return plan.FeatureReport{}
+	case d.report != nil && d.report.Sequence >= ordered.Since:
+		published, reported := d.published.Entry(s.pair.inPlan()).Feature(id), d.report.Feature(s.pair.inPlan(), id)
+		if published != nil && reported != nil && reported.Hash == published.Hash {
+			return *reported
+		}
+	}
+	if problem := d.problem(); problem != "" {
+		return plan.FeatureReport{ID: id, Status: configv1.FeatureFailed, Reason: plan.ReasonDeliveryFailed, Message: problem}
+	}
+	return plan.FeatureReport{ID: id, Status: configv1.FeatureProvisioning}
+}
+
+// Yield lets any other profile take the objects over in place, ahead of their withdrawal.
+func (s *Share) Yield() {
+	s.d.mu.Lock()
+	defer s.d.mu.Unlock()
+	if o, held := s.d.ledger.Orders[s.pair.key()]; held && !o.Yielding {
+		o.Yielding = true
+		s.d.set(o)
+	}
+}
+
+// Withdraw removes the objects, or with leave only lets go of them. Until that is done it says what is unfinished.
+func (s *Share) Withdraw(leave bool) (done bool, unfinished []plan.FeatureReport) {
+	d := s.d
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	o, held := d.ledger.Orders[s.pair.key()]
+	if !held {
+		return true, nil
+	}
+	o = d.withdraw(o, leave)
+	for _, id := range slices.Sorted(maps.Keys(o.Features)) {
+		state := plan.FeatureReport{ID: id, Status: configv1.FeatureRemoving}
+		if d.report != nil {
+			if reported := d.report.Feature(s.pair.inPlan(), id); reported != nil && reported.Hash == o.Withdrawal.ID {
+				state = *reported
+			}
+		}
+		unfinished = append(unfinished, state)
+	}
+	return false, unfinished
+}

@@ -27,8 +27,10 @@ import (
 	"capstan.dev/capstan/controllers/hub/directory"
 	"capstan.dev/capstan/controllers/hub/garbage"
 	"capstan.dev/capstan/controllers/hub/inputs"
+	"capstan.dev/capstan/controllers/hub/local"
 	"capstan.dev/capstan/controllers/hub/onboarding"
 	"capstan.dev/capstan/controllers/hub/profile"
+	"capstan.dev/capstan/controllers/hub/promotion"
 	"capstan.dev/capstan/controllers/hub/reconciling"
 	"capstan.dev/capstan/controllers/hub/revisions"
 	"capstan.dev/capstan/controllers/hub/set"
@@ -107,6 +109,7 @@ func Setup(ctx context.Context, mgr manager.Manager, options Options) error {
 	c, recorder, board := mgr.GetClient(), mgr.GetEventRecorder(reconciling.EventSource), &cluster.Board{}
 	library := revisions.NewLibrary(core, key, clock.RealClock{})
 	office := delivery.NewOffice(c, core, depot)
+	onHub := local.NewDeployer(mgr.GetConfig(), core, office.Progressed.Wake, mgr.GetLogger())
 	for _, controller := range []interface{ SetupWithManager(manager.Manager) error }{
 		&cluster.Reconciler{Client: c, Clusters: clusters, Board: board, SilenceTimeout: options.SilenceTimeout},
 		&onboarding.Reconciler{Client: uncached, Cache: c, Clusters: clusters, Board: board, TrustKubeconfigs: options.TrustKubeconfigs},
@@ -116,6 +119,8 @@ func Setup(ctx context.Context, mgr manager.Manager, options Options) error {
 		},
 		&agents.Reconciler{Cache: c, APIReader: uncached, Clusters: clusters, Office: office, Board: board, Inputs: live},
 		&set.Reconciler{Client: c, Clusters: clusters},
+		&promotion.Reconciler{Client: uncached, Clusters: clusters, Recorder: recorder},
+		&local.Orphans{Cache: c, Deployer: onHub},
 		&profile.Reconciler{Client: c, APIReader: uncached, Clusters: clusters, Recorder: recorder, Revisions: library, Inputs: live},
 		&summary.Reconciler{
 			Client: c, APIReader: uncached, Clusters: clusters, Recorder: recorder, Office: office, Revisions: library, Inputs: live,
@@ -129,6 +134,7 @@ func Setup(ctx context.Context, mgr manager.Manager, options Options) error {
 	}
 	return errors.Join(
 		live.Watch(ctx, mgr.GetCache(), depot, library.Depot),
+		mgr.Add(onHub),
 		mgr.Add(&garbage.Collector{Cache: c, Clusters: clusters, Office: office, Revisions: library, Depot: depot, Interval: options.ContentGrace}),
 	)
 }

@@ -1039,7 +1039,8 @@ spec:
                       description: |-
                         Check judges objects of the managed cluster. Every object that it lists must
                         pass both script and evaluateCEL; with neither, existing is enough. Finding no
-                        object fails a check on deployment and passes one on removal.
+                        object fails a check on deployment and passes one on removal. A kind that the
+                        cluster does not serve passes neither.
                       properties:
                         evaluateCEL:
                           description: evaluateCEL lists rules, of which any one being
@@ -1074,9 +1075,8 @@ spec:
                             Empty means the core group.
                           type: string
                         jobCheck:
-                          description: |-
-                            jobCheck runs a Job, which must succeed. It takes the place of script and
-                            evaluateCEL.
+                          description: jobCheck runs a Job, which must succeed. It
+                            is not supported.
                           properties:
                             jobRef:
                               description: |-
@@ -1135,9 +1135,8 @@ spec:
                           - jobRef
                           type: object
                         kind:
-                          description: |-
-                            kind is the kind of the objects to list. Empty lists none, for a check on
-                            metrics or a Job.
+                          description: kind is the kind of the objects to list. A
+                            check without one does not pass.
                           type: string
                         labelFilters:
                           description: labelFilters limit the list to objects for
@@ -1170,7 +1169,7 @@ spec:
                           x-kubernetes-list-type: atomic
                         metricQueries:
                           description: metricQueries are offered to script in the
-                            table metrics.
+                            table metrics. They are not supported.
                           items:
                             description: MetricQuery is an instant query that yields
                               one number.
@@ -1189,8 +1188,9 @@ spec:
                           type: array
                           x-kubernetes-list-type: atomic
                         metricSource:
-                          description: metricSource is the Prometheus server that
-                            answers metricQueries.
+                          description: |-
+                            metricSource is the Prometheus server that answers metricQueries. It is not
+                            supported.
                           properties:
                             path:
                               description: path is the query endpoint. Empty means
@@ -1230,8 +1230,9 @@ spec:
                             returns a table with the boolean healthy and an optional message.
                           type: string
                         version:
-                          description: version is the API version of the objects to
-                            list.
+                          description: |-
+                            version is the API version of the objects to list. Empty means the one that
+                            the cluster prefers.
                           type: string
                       required:
                       - featureID
@@ -1246,7 +1247,8 @@ spec:
                       description: |-
                         Check judges objects of the managed cluster. Every object that it lists must
                         pass both script and evaluateCEL; with neither, existing is enough. Finding no
-                        object fails a check on deployment and passes one on removal.
+                        object fails a check on deployment and passes one on removal. A kind that the
+                        cluster does not serve passes neither.
                       properties:
                         evaluateCEL:
                           description: evaluateCEL lists rules, of which any one being
@@ -1281,9 +1283,8 @@ spec:
                             Empty means the core group.
                           type: string
                         jobCheck:
-                          description: |-
-                            jobCheck runs a Job, which must succeed. It takes the place of script and
-                            evaluateCEL.
+                          description: jobCheck runs a Job, which must succeed. It
+                            is not supported.
                           properties:
                             jobRef:
                               description: |-
@@ -1342,9 +1343,8 @@ spec:
                           - jobRef
                           type: object
                         kind:
-                          description: |-
-                            kind is the kind of the objects to list. Empty lists none, for a check on
-                            metrics or a Job.
+                          description: kind is the kind of the objects to list. A
+                            check without one does not pass.
                           type: string
                         labelFilters:
                           description: labelFilters limit the list to objects for
@@ -1377,7 +1377,7 @@ spec:
                           x-kubernetes-list-type: atomic
                         metricQueries:
                           description: metricQueries are offered to script in the
-                            table metrics.
+                            table metrics. They are not supported.
                           items:
                             description: MetricQuery is an instant query that yields
                               one number.
@@ -1396,8 +1396,9 @@ spec:
                           type: array
                           x-kubernetes-list-type: atomic
                         metricSource:
-                          description: metricSource is the Prometheus server that
-                            answers metricQueries.
+                          description: |-
+                            metricSource is the Prometheus server that answers metricQueries. It is not
+                            supported.
                           properties:
                             path:
                               description: path is the query endpoint. Empty means
@@ -1437,8 +1438,9 @@ spec:
                             returns a table with the boolean healthy and an optional message.
                           type: string
                         version:
-                          description: version is the API version of the objects to
-                            list.
+                          description: |-
+                            version is the API version of the objects to list. Empty means the one that
+                            the cluster prefers.
                           type: string
                       required:
                       - featureID
@@ -1453,7 +1455,8 @@ spec:
                       description: |-
                         Check judges objects of the managed cluster. Every object that it lists must
                         pass both script and evaluateCEL; with neither, existing is enough. Finding no
-                        object fails a check on deployment and passes one on removal.
+                        object fails a check on deployment and passes one on removal. A kind that the
+                        cluster does not serve passes neither.
                       properties:
                         evaluateCEL:
                           description: evaluateCEL lists rules, of which any one being
@@ -1488,9 +1491,8 @@ spec:
                             Empty means the core group.
                           type: string
                         jobCheck:
-                          description: |-
-                            jobCheck runs a Job, which must succeed. It takes the place of script and
-                            evaluateCEL.
+                          description: jobCheck runs a Job, which must succeed. It
+                            is not supported.
                           properties:
                             jobRef:
                               description: |-
@@ -1549,9 +1551,8 @@ spec:
                           - jobRef
                           type: object
                         kind:
-                          description: |-
-                            kind is the kind of the objects to list. Empty lists none, for a check on
-                            metrics or a Job.
+                          description: kind is the kind of the objects to list. A
+                            check without one does not pass.
                           type: string
                         labelFilters:
                           description: labelFilters limit the list to objects for
@@ -1584,7 +1585,7 @@ spec:
                           x-kubernetes-list-type: atomic
                         metricQueries:
                           description: metricQueries are offered to script in the
-                            table metrics.
+                            table metrics. They are not supported.
                           items:
                             description: MetricQuery is an instant query that yields
                               one number.
@@ -1603,8 +1604,9 @@ spec:
                           type: array
                           x-kubernetes-list-type: atomic
                         metricSource:
-                          description: metricSource is the Prometheus server that
-                            answers metricQueries.
+                          description: |-
+                            metricSource is the Prometheus server that answers metricQueries. It is not
+                            supported.
                           properties:
                             path:
                               description: path is the query endpoint. Empty means
@@ -1644,8 +1646,9 @@ spec:
                             returns a table with the boolean healthy and an optional message.
                           type: string
                         version:
-                          description: version is the API version of the objects to
-                            list.
+                          description: |-
+                            version is the API version of the objects to list. Empty means the one that
+                            the cluster prefers.
                           type: string
                       required:
                       - featureID
@@ -1896,7 +1899,8 @@ spec:
                       description: |-
                         Check judges objects of the managed cluster. Every object that it lists must
                         pass both script and evaluateCEL; with neither, existing is enough. Finding no
-                        object fails a check on deployment and passes one on removal.
+                        object fails a check on deployment and passes one on removal. A kind that the
+                        cluster does not serve passes neither.
                       properties:
                         evaluateCEL:
                           description: evaluateCEL lists rules, of which any one being
@@ -1931,9 +1935,8 @@ spec:
                             Empty means the core group.
                           type: string
                         jobCheck:
-                          description: |-
-                            jobCheck runs a Job, which must succeed. It takes the place of script and
-                            evaluateCEL.
+                          description: jobCheck runs a Job, which must succeed. It
+                            is not supported.
                           properties:
                             jobRef:
                               description: |-
@@ -1992,9 +1995,8 @@ spec:
                           - jobRef
                           type: object
                         kind:
-                          description: |-
-                            kind is the kind of the objects to list. Empty lists none, for a check on
-                            metrics or a Job.
+                          description: kind is the kind of the objects to list. A
+                            check without one does not pass.
                           type: string
                         labelFilters:
                           description: labelFilters limit the list to objects for
@@ -2027,7 +2029,7 @@ spec:
                           x-kubernetes-list-type: atomic
                         metricQueries:
                           description: metricQueries are offered to script in the
-                            table metrics.
+                            table metrics. They are not supported.
                           items:
                             description: MetricQuery is an instant query that yields
                               one number.
@@ -2046,8 +2048,9 @@ spec:
                           type: array
                           x-kubernetes-list-type: atomic
                         metricSource:
-                          description: metricSource is the Prometheus server that
-                            answers metricQueries.
+                          description: |-
+                            metricSource is the Prometheus server that answers metricQueries. It is not
+                            supported.
                           properties:
                             path:
                               description: path is the query endpoint. Empty means
@@ -2087,8 +2090,9 @@ spec:
                             returns a table with the boolean healthy and an optional message.
                           type: string
                         version:
-                          description: version is the API version of the objects to
-                            list.
+                          description: |-
+                            version is the API version of the objects to list. Empty means the one that
+                            the cluster prefers.
                           type: string
                       required:
                       - featureID
@@ -2139,7 +2143,8 @@ spec:
                                 description: |-
                                   Check judges objects of the managed cluster. Every object that it lists must
                                   pass both script and evaluateCEL; with neither, existing is enough. Finding no
-                                  object fails a check on deployment and passes one on removal.
+                                  object fails a check on deployment and passes one on removal. A kind that the
+                                  cluster does not serve passes neither.
                                 properties:
                                   evaluateCEL:
                                     description: evaluateCEL lists rules, of which
@@ -2175,9 +2180,8 @@ spec:
                                       to list. Empty means the core group.
                                     type: string
                                   jobCheck:
-                                    description: |-
-                                      jobCheck runs a Job, which must succeed. It takes the place of script and
-                                      evaluateCEL.
+                                    description: jobCheck runs a Job, which must succeed.
+                                      It is not supported.
                                     properties:
                                       jobRef:
                                         description: |-
@@ -2237,9 +2241,8 @@ spec:
                                     - jobRef
                                     type: object
                                   kind:
-                                    description: |-
-                                      kind is the kind of the objects to list. Empty lists none, for a check on
-                                      metrics or a Job.
+                                    description: kind is the kind of the objects to
+                                      list. A check without one does not pass.
                                     type: string
                                   labelFilters:
                                     description: labelFilters limit the list to objects
@@ -2272,7 +2275,7 @@ spec:
                                     x-kubernetes-list-type: atomic
                                   metricQueries:
                                     description: metricQueries are offered to script
-                                      in the table metrics.
+                                      in the table metrics. They are not supported.
                                     items:
                                       description: MetricQuery is an instant query
                                         that yields one number.
@@ -2291,8 +2294,9 @@ spec:
                                     type: array
                                     x-kubernetes-list-type: atomic
                                   metricSource:
-                                    description: metricSource is the Prometheus server
-                                      that answers metricQueries.
+                                    description: |-
+                                      metricSource is the Prometheus server that answers metricQueries. It is not
+                                      supported.
                                     properties:
                                       path:
                                         description: path is the query endpoint. Empty
@@ -2333,8 +2337,9 @@ spec:
                                       returns a table with the boolean healthy and an optional message.
                                     type: string
                                   version:
-                                    description: version is the API version of the
-                                      objects to list.
+                                    description: |-
+                                      version is the API version of the objects to list. Empty means the one that
+                                      the cluster prefers.
                                     type: string
                                 required:
                                 - featureID
@@ -2510,7 +2515,8 @@ spec:
                                 description: |-
                                   Check judges objects of the managed cluster. Every object that it lists must
                                   pass both script and evaluateCEL; with neither, existing is enough. Finding no
-                                  object fails a check on deployment and passes one on removal.
+                                  object fails a check on deployment and passes one on removal. A kind that the
+                                  cluster does not serve passes neither.
                                 properties:
                                   evaluateCEL:
                                     description: evaluateCEL lists rules, of which
@@ -2546,9 +2552,8 @@ spec:
                                       to list. Empty means the core group.
                                     type: string
                                   jobCheck:
-                                    description: |-
-                                      jobCheck runs a Job, which must succeed. It takes the place of script and
-                                      evaluateCEL.
+                                    description: jobCheck runs a Job, which must succeed.
+                                      It is not supported.
                                     properties:
                                       jobRef:
                                         description: |-
@@ -2608,9 +2613,8 @@ spec:
                                     - jobRef
                                     type: object
                                   kind:
-                                    description: |-
-                                      kind is the kind of the objects to list. Empty lists none, for a check on
-                                      metrics or a Job.
+                                    description: kind is the kind of the objects to
+                                      list. A check without one does not pass.
                                     type: string
                                   labelFilters:
                                     description: labelFilters limit the list to objects
@@ -2643,7 +2647,7 @@ spec:
                                     x-kubernetes-list-type: atomic
                                   metricQueries:
                                     description: metricQueries are offered to script
-                                      in the table metrics.
+                                      in the table metrics. They are not supported.
                                     items:
                                       description: MetricQuery is an instant query
                                         that yields one number.
@@ -2662,8 +2666,9 @@ spec:
                                     type: array
                                     x-kubernetes-list-type: atomic
                                   metricSource:
-                                    description: metricSource is the Prometheus server
-                                      that answers metricQueries.
+                                    description: |-
+                                      metricSource is the Prometheus server that answers metricQueries. It is not
+                                      supported.
                                     properties:
                                       path:
                                         description: path is the query endpoint. Empty
@@ -2704,8 +2709,9 @@ spec:
                                       returns a table with the boolean healthy and an optional message.
                                     type: string
                                   version:
-                                    description: version is the API version of the
-                                      objects to list.
+                                    description: |-
+                                      version is the API version of the objects to list. Empty means the one that
+                                      the cluster prefers.
                                     type: string
                                 required:
                                 - featureID

@@ -1065,7 +1065,8 @@ spec:
                       description: |-
                         Check judges objects of the managed cluster. Every object that it lists must
                         pass both script and evaluateCEL; with neither, existing is enough. Finding no
-                        object fails a check on deployment and passes one on removal.
+                        object fails a check on deployment and passes one on removal. A kind that the
+                        cluster does not serve passes neither.
                       properties:
                         evaluateCEL:
                           description: evaluateCEL lists rules, of which any one being
@@ -1100,9 +1101,8 @@ spec:
                             Empty means the core group.
                           type: string
                         jobCheck:
-                          description: |-
-                            jobCheck runs a Job, which must succeed. It takes the place of script and
-                            evaluateCEL.
+                          description: jobCheck runs a Job, which must succeed. It
+                            is not supported.
                           properties:
                             jobRef:
                               description: |-
@@ -1161,9 +1161,8 @@ spec:
                           - jobRef
                           type: object
                         kind:
-                          description: |-
-                            kind is the kind of the objects to list. Empty lists none, for a check on
-                            metrics or a Job.
+                          description: kind is the kind of the objects to list. A
+                            check without one does not pass.
                           type: string
                         labelFilters:
                           description: labelFilters limit the list to objects for
@@ -1196,7 +1195,7 @@ spec:
                           x-kubernetes-list-type: atomic
                         metricQueries:
                           description: metricQueries are offered to script in the
-                            table metrics.
+                            table metrics. They are not supported.
                           items:
                             description: MetricQuery is an instant query that yields
                               one number.
@@ -1215,8 +1214,9 @@ spec:
                           type: array
                           x-kubernetes-list-type: atomic
                         metricSource:
-                          description: metricSource is the Prometheus server that
-                            answers metricQueries.
+                          description: |-
+                            metricSource is the Prometheus server that answers metricQueries. It is not
+                            supported.
                           properties:
                             path:
                               description: path is the query endpoint. Empty means
@@ -1256,8 +1256,9 @@ spec:
                             returns a table with the boolean healthy and an optional message.
                           type: string
                         version:
-                          description: version is the API version of the objects to
-                            list.
+                          description: |-
+                            version is the API version of the objects to list. Empty means the one that
+                            the cluster prefers.
                           type: string
                       required:
                       - featureID
@@ -1272,7 +1273,8 @@ spec:
                       description: |-
                         Check judges objects of the managed cluster. Every object that it lists must
                         pass both script and evaluateCEL; with neither, existing is enough. Finding no
-                        object fails a check on deployment and passes one on removal.
+                        object fails a check on deployment and passes one on removal. A kind that the
+                        cluster does not serve passes neither.
                       properties:
                         evaluateCEL:
                           description: evaluateCEL lists rules, of which any one being
@@ -1307,9 +1309,8 @@ spec:
                             Empty means the core group.
                           type: string
                         jobCheck:
-                          description: |-
-                            jobCheck runs a Job, which must succeed. It takes the place of script and
-                            evaluateCEL.
+                          description: jobCheck runs a Job, which must succeed. It
+                            is not supported.
                           properties:
                             jobRef:
                               description: |-
@@ -1368,9 +1369,8 @@ spec:
                           - jobRef
                           type: object
                         kind:
-                          description: |-
-                            kind is the kind of the objects to list. Empty lists none, for a check on
-                            metrics or a Job.
+                          description: kind is the kind of the objects to list. A
+                            check without one does not pass.
                           type: string
                         labelFilters:
                           description: labelFilters limit the list to objects for
@@ -1403,7 +1403,7 @@ spec:
                           x-kubernetes-list-type: atomic
                         metricQueries:
                           description: metricQueries are offered to script in the
-                            table metrics.
+                            table metrics. They are not supported.
                           items:
                             description: MetricQuery is an instant query that yields
                               one number.
@@ -1422,8 +1422,9 @@ spec:
                           type: array
                           x-kubernetes-list-type: atomic
                         metricSource:
-                          description: metricSource is the Prometheus server that
-                            answers metricQueries.
+                          description: |-
+                            metricSource is the Prometheus server that answers metricQueries. It is not
+                            supported.
                           properties:
                             path:
                               description: path is the query endpoint. Empty means
@@ -1463,8 +1464,9 @@ spec:
                             returns a table with the boolean healthy and an optional message.
                           type: string
                         version:
-                          description: version is the API version of the objects to
-                            list.
+                          description: |-
+                            version is the API version of the objects to list. Empty means the one that
+                            the cluster prefers.
                           type: string
                       required:
                       - featureID
@@ -1479,7 +1481,8 @@ spec:
                       description: |-
                         Check judges objects of the managed cluster. Every object that it lists must
                         pass both script and evaluateCEL; with neither, existing is enough. Finding no
-                        object fails a check on deployment and passes one on removal.
+                        object fails a check on deployment and passes one on removal. A kind that the
+                        cluster does not serve passes neither.
                       properties:
                         evaluateCEL:
                           description: evaluateCEL lists rules, of which any one being
@@ -1514,9 +1517,8 @@ spec:
                             Empty means the core group.
                           type: string
                         jobCheck:
-                          description: |-
-                            jobCheck runs a Job, which must succeed. It takes the place of script and
-                            evaluateCEL.
+                          description: jobCheck runs a Job, which must succeed. It
+                            is not supported.
                           properties:
                             jobRef:
                               description: |-
@@ -1575,9 +1577,8 @@ spec:
                           - jobRef
                           type: object
                         kind:
-                          description: |-
-                            kind is the kind of the objects to list. Empty lists none, for a check on
-                            metrics or a Job.
+                          description: kind is the kind of the objects to list. A
+                            check without one does not pass.
                           type: string
                         labelFilters:
                           description: labelFilters limit the list to objects for
@@ -1610,7 +1611,7 @@ spec:
                           x-kubernetes-list-type: atomic
                         metricQueries:
                           description: metricQueries are offered to script in the
-                            table metrics.
+                            table metrics. They are not supported.
                           items:
                             description: MetricQuery is an instant query that yields
                               one number.
@@ -1629,8 +1630,9 @@ spec:
                           type: array
                           x-kubernetes-list-type: atomic
                         metricSource:
-                          description: metricSource is the Prometheus server that
-                            answers metricQueries.
+                          description: |-
+                            metricSource is the Prometheus server that answers metricQueries. It is not
+                            supported.
                           properties:
                             path:
                               description: path is the query endpoint. Empty means
@@ -1670,8 +1672,9 @@ spec:
                             returns a table with the boolean healthy and an optional message.
                           type: string
                         version:
-                          description: version is the API version of the objects to
-                            list.
+                          description: |-
+                            version is the API version of the objects to list. Empty means the one that
+                            the cluster prefers.
                           type: string
                       required:
                       - featureID
@@ -1922,7 +1925,8 @@ spec:
                       description: |-
                         Check judges objects of the managed cluster. Every object that it lists must
                         pass both script and evaluateCEL; with neither, existing is enough. Finding no
-                        object fails a check on deployment and passes one on removal.
+                        object fails a check on deployment and passes one on removal. A kind that the
+                        cluster does not serve passes neither.
                       properties:
                         evaluateCEL:
                           description: evaluateCEL lists rules, of which any one being
@@ -1957,9 +1961,8 @@ spec:
                             Empty means the core group.
                           type: string
                         jobCheck:
-                          description: |-
-                            jobCheck runs a Job, which must succeed. It takes the place of script and
-                            evaluateCEL.
+                          description: jobCheck runs a Job, which must succeed. It
+                            is not supported.
                           properties:
                             jobRef:
                               description: |-
@@ -2018,9 +2021,8 @@ spec:
                           - jobRef
                           type: object
                         kind:
-                          description: |-
-                            kind is the kind of the objects to list. Empty lists none, for a check on
-                            metrics or a Job.
+                          description: kind is the kind of the objects to list. A
+                            check without one does not pass.
                           type: string
                         labelFilters:
                           description: labelFilters limit the list to objects for
@@ -2053,7 +2055,7 @@ spec:
                           x-kubernetes-list-type: atomic
                         metricQueries:
                           description: metricQueries are offered to script in the
-                            table metrics.
+                            table metrics. They are not supported.
                           items:
                             description: MetricQuery is an instant query that yields
                               one number.
@@ -2072,8 +2074,9 @@ spec:
                           type: array
                           x-kubernetes-list-type: atomic
                         metricSource:
-                          description: metricSource is the Prometheus server that
-                            answers metricQueries.
+                          description: |-
+                            metricSource is the Prometheus server that answers metricQueries. It is not
+                            supported.
                           properties:
                             path:
                               description: path is the query endpoint. Empty means
@@ -2113,8 +2116,9 @@ spec:
                             returns a table with the boolean healthy and an optional message.
                           type: string
                         version:
-                          description: version is the API version of the objects to
-                            list.
+                          description: |-
+                            version is the API version of the objects to list. Empty means the one that
+                            the cluster prefers.
                           type: string
                       required:
                       - featureID

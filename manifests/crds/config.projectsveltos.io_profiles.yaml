@@ -1043,7 +1043,8 @@ spec:
                   description: |-
                     Check judges objects of the managed cluster. Every object that it lists must
                     pass both script and evaluateCEL; with neither, existing is enough. Finding no
-                    object fails a check on deployment and passes one on removal.
+                    object fails a check on deployment and passes one on removal. A kind that the
+                    cluster does not serve passes neither.
                   properties:
                     evaluateCEL:
                       description: evaluateCEL lists rules, of which any one being
@@ -1077,9 +1078,8 @@ spec:
                         Empty means the core group.
                       type: string
                     jobCheck:
-                      description: |-
-                        jobCheck runs a Job, which must succeed. It takes the place of script and
-                        evaluateCEL.
+                      description: jobCheck runs a Job, which must succeed. It is
+                        not supported.
                       properties:
                         jobRef:
                           description: |-
@@ -1138,9 +1138,8 @@ spec:
                       - jobRef
                       type: object
                     kind:
-                      description: |-
-                        kind is the kind of the objects to list. Empty lists none, for a check on
-                        metrics or a Job.
+                      description: kind is the kind of the objects to list. A check
+                        without one does not pass.
                       type: string
                     labelFilters:
                       description: labelFilters limit the list to objects for which
@@ -1173,7 +1172,7 @@ spec:
                       x-kubernetes-list-type: atomic
                     metricQueries:
                       description: metricQueries are offered to script in the table
-                        metrics.
+                        metrics. They are not supported.
                       items:
                         description: MetricQuery is an instant query that yields one
                           number.
@@ -1191,8 +1190,9 @@ spec:
                       type: array
                       x-kubernetes-list-type: atomic
                     metricSource:
-                      description: metricSource is the Prometheus server that answers
-                        metricQueries.
+                      description: |-
+                        metricSource is the Prometheus server that answers metricQueries. It is not
+                        supported.
                       properties:
                         path:
                           description: path is the query endpoint. Empty means api/v1/query.
@@ -1230,7 +1230,9 @@ spec:
                         returns a table with the boolean healthy and an optional message.
                       type: string
                     version:
-                      description: version is the API version of the objects to list.
+                      description: |-
+                        version is the API version of the objects to list. Empty means the one that
+                        the cluster prefers.
                       type: string
                   required:
                   - featureID
@@ -1244,7 +1246,8 @@ spec:
                   description: |-
                     Check judges objects of the managed cluster. Every object that it lists must
                     pass both script and evaluateCEL; with neither, existing is enough. Finding no
-                    object fails a check on deployment and passes one on removal.
+                    object fails a check on deployment and passes one on removal. A kind that the
+                    cluster does not serve passes neither.
                   properties:
                     evaluateCEL:
                       description: evaluateCEL lists rules, of which any one being
@@ -1278,9 +1281,8 @@ spec:
                         Empty means the core group.
                       type: string
                     jobCheck:
-                      description: |-
-                        jobCheck runs a Job, which must succeed. It takes the place of script and
-                        evaluateCEL.
+                      description: jobCheck runs a Job, which must succeed. It is
+                        not supported.
                       properties:
                         jobRef:
                           description: |-
@@ -1339,9 +1341,8 @@ spec:
                       - jobRef
                       type: object
                     kind:
-                      description: |-
-                        kind is the kind of the objects to list. Empty lists none, for a check on
-                        metrics or a Job.
+                      description: kind is the kind of the objects to list. A check
+                        without one does not pass.
                       type: string
                     labelFilters:
                       description: labelFilters limit the list to objects for which
@@ -1374,7 +1375,7 @@ spec:
                       x-kubernetes-list-type: atomic
                     metricQueries:
                       description: metricQueries are offered to script in the table
-                        metrics.
+                        metrics. They are not supported.
                       items:
                         description: MetricQuery is an instant query that yields one
                           number.
@@ -1392,8 +1393,9 @@ spec:
                       type: array
                       x-kubernetes-list-type: atomic
                     metricSource:
-                      description: metricSource is the Prometheus server that answers
-                        metricQueries.
+                      description: |-
+                        metricSource is the Prometheus server that answers metricQueries. It is not
+                        supported.
                       properties:
                         path:
                           description: path is the query endpoint. Empty means api/v1/query.
@@ -1431,7 +1433,9 @@ spec:
                         returns a table with the boolean healthy and an optional message.
                       type: string
                     version:
-                      description: version is the API version of the objects to list.
+                      description: |-
+                        version is the API version of the objects to list. Empty means the one that
+                        the cluster prefers.
                       type: string
                   required:
                   - featureID
@@ -1445,7 +1449,8 @@ spec:
                   description: |-
                     Check judges objects of the managed cluster. Every object that it lists must
                     pass both script and evaluateCEL; with neither, existing is enough. Finding no
-                    object fails a check on deployment and passes one on removal.
+                    object fails a check on deployment and passes one on removal. A kind that the
+                    cluster does not serve passes neither.
                   properties:
                     evaluateCEL:
                       description: evaluateCEL lists rules, of which any one being
@@ -1479,9 +1484,8 @@ spec:
                         Empty means the core group.
                       type: string
                     jobCheck:
-                      description: |-
-                        jobCheck runs a Job, which must succeed. It takes the place of script and
-                        evaluateCEL.
+                      description: jobCheck runs a Job, which must succeed. It is
+                        not supported.
                       properties:
                         jobRef:
                           description: |-
@@ -1540,9 +1544,8 @@ spec:
                       - jobRef
                       type: object
                     kind:
-                      description: |-
-                        kind is the kind of the objects to list. Empty lists none, for a check on
-                        metrics or a Job.
+                      description: kind is the kind of the objects to list. A check
+                        without one does not pass.
                       type: string
                     labelFilters:
                       description: labelFilters limit the list to objects for which
@@ -1575,7 +1578,7 @@ spec:
                       x-kubernetes-list-type: atomic
                     metricQueries:
                       description: metricQueries are offered to script in the table
-                        metrics.
+                        metrics. They are not supported.
                       items:
                         description: MetricQuery is an instant query that yields one
                           number.
@@ -1593,8 +1596,9 @@ spec:
                       type: array
                       x-kubernetes-list-type: atomic
                     metricSource:
-                      description: metricSource is the Prometheus server that answers
-                        metricQueries.
+                      description: |-
+                        metricSource is the Prometheus server that answers metricQueries. It is not
+                        supported.
                       properties:
                         path:
                           description: path is the query endpoint. Empty means api/v1/query.
@@ -1632,7 +1636,9 @@ spec:
                         returns a table with the boolean healthy and an optional message.
                       type: string
                     version:
-                      description: version is the API version of the objects to list.
+                      description: |-
+                        version is the API version of the objects to list. Empty means the one that
+                        the cluster prefers.
                       type: string
                   required:
                   - featureID
@@ -1882,7 +1888,8 @@ spec:
                   description: |-
                     Check judges objects of the managed cluster. Every object that it lists must
                     pass both script and evaluateCEL; with neither, existing is enough. Finding no
-                    object fails a check on deployment and passes one on removal.
+                    object fails a check on deployment and passes one on removal. A kind that the
+                    cluster does not serve passes neither.
                   properties:
                     evaluateCEL:
                       description: evaluateCEL lists rules, of which any one being
@@ -1916,9 +1923,8 @@ spec:
                         Empty means the core group.
                       type: string
                     jobCheck:
-                      description: |-
-                        jobCheck runs a Job, which must succeed. It takes the place of script and
-                        evaluateCEL.
+                      description: jobCheck runs a Job, which must succeed. It is
+                        not supported.
                       properties:
                         jobRef:
                           description: |-
@@ -1977,9 +1983,8 @@ spec:
                       - jobRef
                       type: object
                     kind:
-                      description: |-
-                        kind is the kind of the objects to list. Empty lists none, for a check on
-                        metrics or a Job.
+                      description: kind is the kind of the objects to list. A check
+                        without one does not pass.
                       type: string
                     labelFilters:
                       description: labelFilters limit the list to objects for which
@@ -2012,7 +2017,7 @@ spec:
                       x-kubernetes-list-type: atomic
                     metricQueries:
                       description: metricQueries are offered to script in the table
-                        metrics.
+                        metrics. They are not supported.
                       items:
                         description: MetricQuery is an instant query that yields one
                           number.
@@ -2030,8 +2035,9 @@ spec:
                       type: array
                       x-kubernetes-list-type: atomic
                     metricSource:
-                      description: metricSource is the Prometheus server that answers
-                        metricQueries.
+                      description: |-
+                        metricSource is the Prometheus server that answers metricQueries. It is not
+                        supported.
                       properties:
                         path:
                           description: path is the query endpoint. Empty means api/v1/query.
@@ -2069,7 +2075,9 @@ spec:
                         returns a table with the boolean healthy and an optional message.
                       type: string
                     version:
-                      description: version is the API version of the objects to list.
+                      description: |-
+                        version is the API version of the objects to list. Empty means the one that
+                        the cluster prefers.
                       type: string
                   required:
                   - featureID
@@ -3716,7 +3724,8 @@ spec:
                   description: |-
                     Check judges objects of the managed cluster. Every object that it lists must
                     pass both script and evaluateCEL; with neither, existing is enough. Finding no
-                    object fails a check on deployment and passes one on removal.
+                    object fails a check on deployment and passes one on removal. A kind that the
+                    cluster does not serve passes neither.
                   properties:
                     evaluateCEL:
                       description: evaluateCEL lists rules, of which any one being
@@ -3750,9 +3759,8 @@ spec:
                         Empty means the core group.
                       type: string
                     jobCheck:
-                      description: |-
-                        jobCheck runs a Job, which must succeed. It takes the place of script and
-                        evaluateCEL.
+                      description: jobCheck runs a Job, which must succeed. It is
+                        not supported.
                       properties:
                         jobRef:
                           description: |-
@@ -3811,9 +3819,8 @@ spec:
                       - jobRef
                       type: object
                     kind:
-                      description: |-
-                        kind is the kind of the objects to list. Empty lists none, for a check on
-                        metrics or a Job.
+                      description: kind is the kind of the objects to list. A check
+                        without one does not pass.
                       type: string
                     labelFilters:
                       description: labelFilters limit the list to objects for which
@@ -3846,7 +3853,7 @@ spec:
                       x-kubernetes-list-type: atomic
                     metricQueries:
                       description: metricQueries are offered to script in the table
-                        metrics.
+                        metrics. They are not supported.
                       items:
                         description: MetricQuery is an instant query that yields one
                           number.
@@ -3864,8 +3871,9 @@ spec:
                       type: array
                       x-kubernetes-list-type: atomic
                     metricSource:
-                      description: metricSource is the Prometheus server that answers
-                        metricQueries.
+                      description: |-
+                        metricSource is the Prometheus server that answers metricQueries. It is not
+                        supported.
                       properties:
                         path:
                           description: path is the query endpoint. Empty means api/v1/query.
@@ -3903,7 +3911,9 @@ spec:
                         returns a table with the boolean healthy and an optional message.
                       type: string
                     version:
-                      description: version is the API version of the objects to list.
+                      description: |-
+                        version is the API version of the objects to list. Empty means the one that
+                        the cluster prefers.
                       type: string
                   required:
                   - featureID
@@ -3917,7 +3927,8 @@ spec:
                   description: |-
                     Check judges objects of the managed cluster. Every object that it lists must
                     pass both script and evaluateCEL; with neither, existing is enough. Finding no
-                    object fails a check on deployment and passes one on removal.
+                    object fails a check on deployment and passes one on removal. A kind that the
+                    cluster does not serve passes neither.
                   properties:
                     evaluateCEL:
                       description: evaluateCEL lists rules, of which any one being
@@ -3951,9 +3962,8 @@ spec:
                         Empty means the core group.
                       type: string
                     jobCheck:
-                      description: |-
-                        jobCheck runs a Job, which must succeed. It takes the place of script and
-                        evaluateCEL.
+                      description: jobCheck runs a Job, which must succeed. It is
+                        not supported.
                       properties:
                         jobRef:
                           description: |-
@@ -4012,9 +4022,8 @@ spec:
                       - jobRef
                       type: object
                     kind:
-                      description: |-
-                        kind is the kind of the objects to list. Empty lists none, for a check on
-                        metrics or a Job.
+                      description: kind is the kind of the objects to list. A check
+                        without one does not pass.
                       type: string
                     labelFilters:
                       description: labelFilters limit the list to objects for which
@@ -4047,7 +4056,7 @@ spec:
                       x-kubernetes-list-type: atomic
                     metricQueries:
                       description: metricQueries are offered to script in the table
-                        metrics.
+                        metrics. They are not supported.
                       items:
                         description: MetricQuery is an instant query that yields one
                           number.
@@ -4065,8 +4074,9 @@ spec:
                       type: array
                       x-kubernetes-list-type: atomic
                     metricSource:
-                      description: metricSource is the Prometheus server that answers
-                        metricQueries.
+                      description: |-
+                        metricSource is the Prometheus server that answers metricQueries. It is not
+                        supported.
                       properties:
                         path:
                           description: path is the query endpoint. Empty means api/v1/query.
@@ -4104,7 +4114,9 @@ spec:
                         returns a table with the boolean healthy and an optional message.
                       type: string
                     version:
-                      description: version is the API version of the objects to list.
+                      description: |-
+                        version is the API version of the objects to list. Empty means the one that
+                        the cluster prefers.
                       type: string
                   required:
                   - featureID
@@ -4118,7 +4130,8 @@ spec:
                   description: |-
                     Check judges objects of the managed cluster. Every object that it lists must
                     pass both script and evaluateCEL; with neither, existing is enough. Finding no
-                    object fails a check on deployment and passes one on removal.
+                    object fails a check on deployment and passes one on removal. A kind that the
+                    cluster does not serve passes neither.
                   properties:
                     evaluateCEL:
                       description: evaluateCEL lists rules, of which any one being
@@ -4152,9 +4165,8 @@ spec:
                         Empty means the core group.
                       type: string
                     jobCheck:
-                      description: |-
-                        jobCheck runs a Job, which must succeed. It takes the place of script and
-                        evaluateCEL.
+                      description: jobCheck runs a Job, which must succeed. It is
+                        not supported.
                       properties:
                         jobRef:
                           description: |-
@@ -4213,9 +4225,8 @@ spec:
                       - jobRef
                       type: object
                     kind:
-                      description: |-
-                        kind is the kind of the objects to list. Empty lists none, for a check on
-                        metrics or a Job.
+                      description: kind is the kind of the objects to list. A check
+                        without one does not pass.
                       type: string
                     labelFilters:
                       description: labelFilters limit the list to objects for which
@@ -4248,7 +4259,7 @@ spec:
                       x-kubernetes-list-type: atomic
                     metricQueries:
                       description: metricQueries are offered to script in the table
-                        metrics.
+                        metrics. They are not supported.
                       items:
                         description: MetricQuery is an instant query that yields one
                           number.
@@ -4266,8 +4277,9 @@ spec:
                       type: array
                       x-kubernetes-list-type: atomic
                     metricSource:
-                      description: metricSource is the Prometheus server that answers
-                        metricQueries.
+                      description: |-
+                        metricSource is the Prometheus server that answers metricQueries. It is not
+                        supported.
                       properties:
                         path:
                           description: path is the query endpoint. Empty means api/v1/query.
@@ -4305,7 +4317,9 @@ spec:
                         returns a table with the boolean healthy and an optional message.
                       type: string
                     version:
-                      description: version is the API version of the objects to list.
+                      description: |-
+                        version is the API version of the objects to list. Empty means the one that
+                        the cluster prefers.
                       type: string
                   required:
                   - featureID
@@ -4555,7 +4569,8 @@ spec:
                   description: |-
                     Check judges objects of the managed cluster. Every object that it lists must
                     pass both script and evaluateCEL; with neither, existing is enough. Finding no
-                    object fails a check on deployment and passes one on removal.
+                    object fails a check on deployment and passes one on removal. A kind that the
+                    cluster does not serve passes neither.
                   properties:
                     evaluateCEL:
                       description: evaluateCEL lists rules, of which any one being
@@ -4589,9 +4604,8 @@ spec:
                         Empty means the core group.
                       type: string
                     jobCheck:
-                      description: |-
-                        jobCheck runs a Job, which must succeed. It takes the place of script and
-                        evaluateCEL.
+                      description: jobCheck runs a Job, which must succeed. It is
+                        not supported.
                       properties:
                         jobRef:
                           description: |-
@@ -4650,9 +4664,8 @@ spec:
                       - jobRef
                       type: object
                     kind:
-                      description: |-
-                        kind is the kind of the objects to list. Empty lists none, for a check on
-                        metrics or a Job.
+                      description: kind is the kind of the objects to list. A check
+                        without one does not pass.
                       type: string
                     labelFilters:
                       description: labelFilters limit the list to objects for which
@@ -4685,7 +4698,7 @@ spec:
                       x-kubernetes-list-type: atomic
                     metricQueries:
                       description: metricQueries are offered to script in the table
-                        metrics.
+                        metrics. They are not supported.
                       items:
                         description: MetricQuery is an instant query that yields one
                           number.
@@ -4703,8 +4716,9 @@ spec:
                       type: array
                       x-kubernetes-list-type: atomic
                     metricSource:
-                      description: metricSource is the Prometheus server that answers
-                        metricQueries.
+                      description: |-
+                        metricSource is the Prometheus server that answers metricQueries. It is not
+                        supported.
                       properties:
                         path:
                           description: path is the query endpoint. Empty means api/v1/query.
@@ -4742,7 +4756,9 @@ spec:
                         returns a table with the boolean healthy and an optional message.
                       type: string
                     version:
-                      description: version is the API version of the objects to list.
+                      description: |-
+                        version is the API version of the objects to list. Empty means the one that
+                        the cluster prefers.
                       type: string
                   required:
                   - featureID

@@ -113,15 +113,17 @@ spec:
                   <name>-sveltos-kubeconfig.
                 type: string
               livenessChecks:
-                description: livenessChecks must keep passing for the connection to
-                  count as Healthy.
+                description: |-
+                  livenessChecks must keep passing. When one has failed for 10s, the cluster is
+                  not ready and its connectionStatus is Down. It still takes changes.
                 items:
                   description: ClusterCheck judges a cluster by objects in it.
                   properties:
                     condition:
                       description: |-
-                        condition is Lua that defines evaluate(), which returns a table with the
-                        boolean result.
+                        condition is Lua that defines evaluate(), which sees the selected objects as
+                        the list resources and returns a table with the boolean result and an optional
+                        message. Empty means that some object must be selected.
                       type: string
                     name:
                       description: name identifies the check in status.
@@ -133,8 +135,9 @@ spec:
                         description: ResourceSelector picks objects of one kind.
                         properties:
                           evaluate:
-                            description: evaluate is Lua that decides whether an object
-                              is kept. Empty keeps all.
+                            description: |-
+                              evaluate is Lua that defines evaluate(), which sees one object as obj and returns
+                              a table with the boolean matching. Empty keeps all.
                             type: string
                           evaluateCEL:
                             description: evaluateCEL keeps the objects for which any
@@ -201,7 +204,8 @@ spec:
                               every namespace.
                             type: string
                           version:
-                            description: version is the API version.
+                            description: version is the API version. Empty means the
+                              one that the cluster prefers.
                             type: string
                         required:
                         - kind
@@ -226,15 +230,17 @@ spec:
                   cannot change.
                 type: boolean
               readinessChecks:
-                description: readinessChecks must pass before the cluster first counts
-                  as ready.
+                description: |-
+                  readinessChecks must pass once, and once more after each edit to them. Until
+                  then the cluster is not ready, and nothing new is deployed to it.
                 items:
                   description: ClusterCheck judges a cluster by objects in it.
                   properties:
                     condition:
                       description: |-
-                        condition is Lua that defines evaluate(), which returns a table with the
-                        boolean result.
+                        condition is Lua that defines evaluate(), which sees the selected objects as
+                        the list resources and returns a table with the boolean result and an optional
+                        message. Empty means that some object must be selected.
                       type: string
                     name:
                       description: name identifies the check in status.
@@ -246,8 +252,9 @@ spec:
                         description: ResourceSelector picks objects of one kind.
                         properties:
                           evaluate:
-                            description: evaluate is Lua that decides whether an object
-                              is kept. Empty keeps all.
+                            description: |-
+                              evaluate is Lua that defines evaluate(), which sees one object as obj and returns
+                              a table with the boolean matching. Empty keeps all.
                             type: string
                           evaluateCEL:
                             description: evaluateCEL keeps the objects for which any
@@ -314,7 +321,8 @@ spec:
                               every namespace.
                             type: string
                           version:
-                            description: version is the API version.
+                            description: version is the API version. Empty means the
+                              one that the cluster prefers.
                             type: string
                         required:
                         - kind
@@ -544,8 +552,8 @@ spec:
                 type: string
               ready:
                 description: |-
-                  ready is true once the agent has joined, for as long as it keeps reporting.
-                  A cluster that is not ready keeps matching and keeps its add-ons.
+                  ready is true once the agent has joined, for as long as it keeps reporting and
+                  the cluster's checks pass. One that is not ready keeps matching and keeps its add-ons.
                 type: boolean
               unclaimed:
                 description: |-

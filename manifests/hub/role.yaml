@@ -16,7 +16,6 @@ rules:
   - ""
   resources:
   - namespaces
-  - serviceaccounts
   verbs:
   - create
   - delete
@@ -37,6 +36,17 @@ rules:
 - apiGroups:
   - ""
   resources:
+  - serviceaccounts
+  verbs:
+  - create
+  - delete
+  - get
+  - impersonate
+  - list
+  - watch
+- apiGroups:
+  - ""
+  resources:
   - serviceaccounts/token
   verbs:
   - create
@@ -52,6 +62,14 @@ rules:
   - apiextensions.k8s.io
   resources:
   - customresourcedefinitions
+  verbs:
+  - get
+  - list
+  - watch
+- apiGroups:
+  - apiregistration.k8s.io
+  resources:
+  - apiservices
   verbs:
   - get
   - list
@@ -99,23 +117,6 @@ rules:
   - config.projectsveltos.io
   resources:
   - clusterprofiles
-  - profiles
-  verbs:
-  - get
-  - list
-  - patch
-  - watch
-- apiGroups:
-  - config.projectsveltos.io
-  resources:
-  - clusterprofiles/status
-  - clustersummaries/status
-  - profiles/status
-  verbs:
-  - update
-- apiGroups:
-  - config.projectsveltos.io
-  resources:
   - clustersummaries
   verbs:
   - create
@@ -124,6 +125,25 @@ rules:
   - list
   - patch
   - update
+  - watch
+- apiGroups:
+  - config.projectsveltos.io
+  resources:
+  - clusterprofiles/status
+  - clusterpromotions/status
+  - clustersummaries/status
+  - profiles/status
+  verbs:
+  - update
+- apiGroups:
+  - config.projectsveltos.io
+  resources:
+  - clusterpromotions
+  - profiles
+  verbs:
+  - get
+  - list
+  - patch
   - watch
 - apiGroups:
   - coordination.k8s.io

@@ -92,15 +92,24 @@ type Options struct {
 	// Lenient accepts fields that the kind does not have, as Helm does.
 	Lenient bool
 
+	// Subresources are written after the object, and not in a dry run.
+	Subresources Subresources
+
 	DryRun bool
 }
+
+func (o Options) manager() string { return cmp.Or(o.Manager, FieldManager) }
 
 // Apply makes the object as desired, with server-side apply, and returns the
 // server's answer. A resource version in the manifest is a precondition.
 func (c *Client) Apply(ctx context.Context, h Handle, desired *unstructured.Unstructured, options Options) (*unstructured.Unstructured, error) {
+	subresources, err := c.served(h, options.Subresources)
+	if err != nil {
+		return nil, err
+	}
 	var answer *unstructured.Unstructured
 	raced := func(err error) bool { return apierrors.IsConflict(err) && desired.GetResourceVersion() == "" }
-	err := retry.OnError(retry.DefaultRetry, raced, func() (err error) {
+	err = retry.OnError(retry.DefaultRetry, raced, func() (err error) {
 		object := desired
 		if len(options.Excluded) > 0 {
 			live, err := c.Get(ctx, h)
@@ -120,7 +129,15 @@ func (c *Client) Apply(ctx context.Context, h Handle, desired *unstructured.Unst
 		return nil, c.explain(h, err)
 	}
 	if answer.GetDeletionTimestamp() != nil {
-		return nil, errors.New("it is being deleted, and will be made again once it is gone")
+		return nil, ErrTerminating
+	}
+	if options.DryRun {
+		return answer, nil
+	}
+	for _, name := range subresources {
+		if answer, err = c.writeSubresource(ctx, h, desired, name, options); err != nil {
+			return nil, err
+		}
 	}
 	return answer, nil
 }
@@ -130,10 +147,7 @@ func (c *Client) write(ctx context.Context, h Handle, object *unstructured.Unstr
 	if err != nil {
 		return nil, err
 	}
-	patch := metav1.PatchOptions{FieldManager: FieldManager, Force: new(true)}
-	if options.Manager != "" {
-		patch.FieldManager = options.Manager
-	}
+	patch := metav1.PatchOptions{FieldManager: options.manager(), Force: new(true)}
 	if options.DryRun {
 		patch.DryRun = []string{metav1.DryRunAll}
 	}
@@ -156,11 +170,12 @@ func (c *Client) write(ctx context.Context, h Handle, object *unstructured.Unstr
 }
 
 // Delete deletes the very object that was read, and reports whether it is gone already.
-func (c *Client) Delete(ctx context.Context, h Handle, live *unstructured.Unstructured) (gone bool, err error) {
+// Its dependants are deleted in the background, unless propagation says otherwise.
+func (c *Client) Delete(ctx context.Context, h Handle, live *unstructured.Unstructured, propagation metav1.DeletionPropagation) (gone bool, err error) {
 	if live.GetDeletionTimestamp() == nil {
 		err := c.Endpoint(h).Delete(ctx, h.ID.Name, metav1.DeleteOptions{
 			Preconditions:     metav1.NewUIDPreconditions(string(live.GetUID())),
-			PropagationPolicy: new(metav1.DeletePropagationBackground),
+			PropagationPolicy: new(cmp.Or(propagation, metav1.DeletePropagationBackground)),
 		})
 		if err != nil && !isAbsent(err) {
 			return false, c.explain(h, err)
@@ -199,6 +214,9 @@ func (c *Client) CreateIfAbsent(ctx context.Context, object *unstructured.Unstru
 // EnsureNamespace creates a namespace that is missing. It is in no inventory, and so never removed.
 func (c *Client) EnsureNamespace(ctx context.Context, name string, labels map[string]string) error {
 	_, err := c.metadata.Resource(namespaces).Get(ctx, name, metav1.GetOptions{})
+	if apierrors.IsForbidden(err) {
+		return nil // A tenant can have rights in a namespace that it may not read. Its next write will tell.
+	}
 	if apierrors.IsNotFound(err) {
 		namespace := &unstructured.Unstructured{}
 		namespace.SetGroupVersionKind(namespaces.GroupVersion().WithKind("Namespace"))

@@ -20,9 +20,6 @@ const (
 	ReleaseNamespaceAnnotation = "meta.helm.sh/release-namespace"
 
 	helmPolicyAnnotation = "helm.sh/resource-policy"
-
-	sveltosReasonLabel     = "projectsveltos.io/reason"
-	sveltosOwnerAnnotation = "projectsveltos.io/owner-name"
 )
 
 // Fate is what happens to an object that is no longer wanted.
@@ -40,9 +37,7 @@ const (
 // Predates reports whether an object that is in no inventory is someone else's
 // work, to be adopted and later left behind.
 func Predates(live *unstructured.Unstructured) bool {
-	annotations := live.GetAnnotations()
-	fromSveltos := live.GetLabels()[sveltosReasonLabel] != "" && annotations[sveltosOwnerAnnotation] != ""
-	return !fromSveltos && annotations[createdAnnotation] == ""
+	return !ownedBySveltos(live) && live.GetAnnotations()[createdAnnotation] == ""
 }
 
 // FateOf decides about a live object that the inventory lists, as part of a release if one is given.

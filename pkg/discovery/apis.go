@@ -57,12 +57,16 @@ type APIs struct {
 	preferred map[schema.GroupKind]Resource
 	names     sets.Set[string]
 	broken    sets.Set[schema.GroupVersion]
+
+	// subresources holds, by name, the resources that have one.
+	subresources map[string][]schema.GroupVersionResource
 }
 
 func newAPIs(serverVersion version.Info, lists []*metav1.APIResourceList, broken sets.Set[schema.GroupVersion]) *APIs {
 	apis := &APIs{
 		Version: serverVersion, broken: broken, names: sets.New[string](),
 		kinds: map[schema.GroupVersionKind]Resource{}, preferred: map[schema.GroupKind]Resource{},
+		subresources: map[string][]schema.GroupVersionResource{},
 	}
 	for _, list := range lists {
 		gv, err := schema.ParseGroupVersion(list.GroupVersion)
@@ -72,7 +76,8 @@ func newAPIs(serverVersion version.Info, lists []*metav1.APIResourceList, broken
 		apis.names.Insert(list.GroupVersion)
 		for _, served := range list.APIResources {
 			apis.names.Insert(list.GroupVersion + "/" + served.Kind)
-			if strings.Contains(served.Name, "/") {
+			if parent, name, isSubresource := strings.Cut(served.Name, "/"); isSubresource {
+				apis.subresources[name] = append(apis.subresources[name], gv.WithResource(parent))
 				continue
 			}
 			resource := Resource{
@@ -112,6 +117,14 @@ func (a *APIs) Preferred(gk schema.GroupKind) (Resource, bool) {
 	resource, found := a.preferred[gk]
 	return resource, found
 }
+
+// HasSubresource reports whether a resource has a subresource of that name.
+func (a *APIs) HasSubresource(resource Resource, name string) bool {
+	return slices.Contains(a.subresources[name], resource.GroupVersionResource)
+}
+
+// KnowsSubresource reports whether any resource has a subresource of that name.
+func (a *APIs) KnowsSubresource(name string) bool { return len(a.subresources[name]) > 0 }
 
 // Broken lists the group versions that are registered but do not answer.
 func (a *APIs) Broken() []schema.GroupVersion { return a.broken.UnsortedList() }

@@ -5,6 +5,7 @@ import (
 	"sync"
 	"time"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -22,10 +23,26 @@ import (
 
 const workers = 4
 
+// Access is the cluster as a target's owner may use it. Targets with equal ones share their watches.
+type Access struct {
+	Dynamic dynamic.Interface
+	Objects *apply.Client
+
+	// ByNamespace has each namespace watched apart, for an owner who may not see them all.
+	ByNamespace bool
+}
+
 // Target is an object to keep as it was deployed.
 type Target struct {
 	apply.Handle
-	Owner inventory.Owner
+	Owner  inventory.Owner
+	Access Access
+
+	// MayRepair, if set, is asked before each repair.
+	MayRepair func(context.Context) error
+
+	// SkipNamespace keeps a repair from creating the object's namespace.
+	SkipNamespace bool
 
 	// Selector is a label selector that the object matches.
 	Selector string
@@ -63,8 +80,6 @@ type Observer interface {
 
 // Detector watches the targets of one cluster.
 type Detector struct {
-	dynamic  dynamic.Interface
-	objects  *apply.Client
 	observer Observer
 	clock    clock.PassiveClock
 	queue    workqueue.TypedRateLimitingInterface[key]
@@ -83,8 +98,10 @@ type key struct {
 }
 
 type watchKey struct {
-	resource schema.GroupVersionResource
-	selector string
+	access    Access
+	resource  schema.GroupVersionResource
+	namespace string
+	selector  string
 }
 
 // kindWatch follows the labelled objects of one kind, for as long as any is a target.
@@ -102,9 +119,9 @@ type sighting struct {
 }
 
 // NewDetector returns a Detector, which repairs while Run runs.
-func NewDetector(dynamic dynamic.Interface, objects *apply.Client, observer Observer, clock clock.PassiveClock) *Detector {
+func NewDetector(observer Observer, clock clock.PassiveClock) *Detector {
 	return &Detector{
-		dynamic: dynamic, objects: objects, observer: observer, clock: clock,
+		observer: observer, clock: clock,
 		queue:   workqueue.NewTypedRateLimitingQueue(workqueue.NewTypedItemExponentialFailureRateLimiter[key](100*time.Millisecond, 30*time.Second)),
 		targets: map[key]*tracked{}, watches: map[watchKey]*kindWatch{},
 	}
@@ -203,12 +220,18 @@ func (d *Detector) watchOf(watched watchKey) *kindWatch {
 	}
 	ctx, stop := context.WithCancel(context.Background())
 	watch := &kindWatch{stop: stop, targets: map[cache.ObjectName][]key{}}
-	watch.informer = dynamicinformer.NewFilteredDynamicInformer(d.dynamic, watched.resource, "", 0, nil, func(options *metav1.ListOptions) {
+	watch.informer = dynamicinformer.NewFilteredDynamicInformer(watched.access.Dynamic, watched.resource, watched.namespace, 0, nil, func(options *metav1.ListOptions) {
 		options.LabelSelector = watched.selector
 	}).Informer()
 
 	// These fail only on an informer that has started.
 	_ = watch.informer.SetTransform(toSighting)
+	_ = watch.informer.SetWatchErrorHandlerWithContext(func(ctx context.Context, r *cache.Reflector, err error) {
+		// An owner who may not watch has its objects read at intervals instead, which is no trouble to log.
+		if !apierrors.IsForbidden(err) {
+			cache.DefaultWatchErrorHandler(ctx, r, err)
+		}
+	})
 	_, _ = watch.informer.AddEventHandler(cache.ResourceEventHandlerFuncs{
 		AddFunc:    func(object any) { d.sighted(watch, object) },
 		UpdateFunc: func(_, object any) { d.sighted(watch, object) },

@@ -59,7 +59,13 @@ func newTracked(target Target) (*tracked, error) {
 	return &tracked{Target: target, manifest: manifest}, err
 }
 
-func (t *tracked) watchKey() watchKey { return watchKey{t.Resource.GroupVersionResource, t.Selector} }
+func (t *tracked) watchKey() watchKey {
+	watched := watchKey{access: t.Access, resource: t.Resource.GroupVersionResource, selector: t.Selector}
+	if t.Access.ByNamespace {
+		watched.namespace = t.ID.Namespace
+	}
+	return watched
+}
 
 func (t *tracked) name() cache.ObjectName { return cache.NewObjectName(t.ID.Namespace, t.ID.Name) }
 
@@ -90,10 +96,12 @@ func (d *Detector) check(ctx context.Context, t *tracked, seen *sighting) (again
 	if err := desired.UnmarshalJSON(t.manifest); err != nil {
 		return 0, err
 	}
-	// A failed read is no finding: it says nothing about the object.
-	live, err := d.objects.Get(ctx, t.Handle)
+	live, err := t.Access.Objects.Get(ctx, t.Handle)
+	if apierrors.IsForbidden(err) {
+		return 0, d.failed(ctx, t, change{}, err) // It will not pass by itself, and the object is unprotected.
+	}
 	if err != nil {
-		return 0, err
+		return 0, err // A failed read is no finding: it says nothing about the object.
 	}
 	switch {
 	case live == nil && health.RunsToEnd(t.ID.GroupKind()) && (t.Finished || expires(desired)):
@@ -142,7 +150,7 @@ func (d *Detector) diagnose(ctx context.Context, t *tracked, desired, live *unst
 	desired.SetResourceVersion(live.GetResourceVersion())
 	options := t.Options
 	options.DryRun = true
-	repaired, err := d.objects.Apply(ctx, t.Handle, desired, options)
+	repaired, err := t.Access.Objects.Apply(ctx, t.Handle, desired, options)
 	if err != nil {
 		return change{}, err
 	}
@@ -176,12 +184,7 @@ func (d *Detector) respond(ctx context.Context, t *tracked, desired, live *unstr
 		return wait, nil
 	}
 
-	if live == nil && t.ID.Namespace != "" {
-		if err := d.objects.EnsureNamespace(ctx, t.ID.Namespace, nil); err != nil {
-			return 0, d.failed(ctx, t, t.outstanding.change, err)
-		}
-	}
-	repaired, err := d.objects.Apply(ctx, t.Handle, desired, t.Options)
+	repaired, err := t.repair(ctx, desired, live == nil)
 	if err != nil {
 		return 0, d.failed(ctx, t, t.outstanding.change, err)
 	}
@@ -189,6 +192,20 @@ func (d *Detector) respond(ctx context.Context, t *tracked, desired, live *unstr
 	d.report(t, t.outstanding.change, configv1.DriftRepaired, what+", and has been repaired")
 	d.verified(t, desired, repaired)
 	return 0, nil
+}
+
+func (t *tracked) repair(ctx context.Context, desired *unstructured.Unstructured, missing bool) (*unstructured.Unstructured, error) {
+	if t.MayRepair != nil {
+		if err := t.MayRepair(ctx); err != nil {
+			return nil, err
+		}
+	}
+	if missing && t.ID.Namespace != "" && !t.SkipNamespace {
+		if err := t.Access.Objects.EnsureNamespace(ctx, t.ID.Namespace, nil); err != nil {
+			return nil, err
+		}
+	}
+	return t.Access.Objects.Apply(ctx, t.Handle, desired, t.Options)
 }
 
 func holdOf(live *unstructured.Unstructured) (time.Time, error) {

@@ -30,12 +30,22 @@ func managerOf(owner inventory.Owner, id inventory.ID) string {
 	return apply.FieldManager + "-" + content.Digest([]byte(owner.String()))[:8]
 }
 
-func objectTarget(owner inventory.Owner, o *object, item inventory.Item, settings plan.Settings, exclusions drift.Exclusions) drift.Target {
+// newTarget returns what the targets of all features have in common.
+func (e *Engine) newTarget(owner inventory.Owner, handle apply.Handle, item inventory.Item, settings plan.Settings) drift.Target {
+	cluster := e.as(settings.Identity)
 	return drift.Target{
-		Handle: o.Handle, Owner: owner, Selector: capstanv1.ManagedLabel, Desired: o.manifest,
-		Options:      apply.Options{Manager: managerOf(owner, o.ID), Excluded: exclusions.For(o.manifest)},
-		Confidential: o.confidential, Leave: settings.LeaveDrift, Baseline: item.Baseline, Finished: item.Finished,
+		Handle: handle, Owner: owner, Leave: settings.LeaveDrift, Baseline: item.Baseline, Finished: item.Finished,
+		Access:    drift.Access{Dynamic: cluster.dynamic, Objects: cluster.objects, ByNamespace: !cluster.identity.IsZero()},
+		MayRepair: func(ctx context.Context) error { return e.checkAccount(ctx, cluster.identity) },
 	}
+}
+
+func (e *Engine) objectTarget(owner inventory.Owner, o *object, item inventory.Item, settings plan.Settings, exclusions drift.Exclusions) drift.Target {
+	target := e.newTarget(owner, o.Handle, item, settings)
+	target.Selector, target.Desired, target.Confidential = capstanv1.ManagedLabel, o.manifest, o.confidential
+	target.Options = apply.Options{Manager: managerOf(owner, o.ID), Excluded: exclusions.For(o.manifest), Subresources: o.subresources}
+	target.SkipNamespace = o.options.SkipNamespaceCreation || e.confined(owner.Profile, inventory.NamespaceID(o.ID.Namespace)) != nil
+	return target
 }
 
 // resumeWatching watches what was deployed before the engine started. It needs no hub.
@@ -71,12 +81,12 @@ func (e *Engine) resumeObjects(ctx context.Context, owner inventory.Owner, deplo
 		return err
 	}
 	served, unserved, err := e.resolve(objects)
-	if err != nil {
+	if err != nil && !is[*clashError](err) {
 		return err
 	}
 	for _, o := range served {
 		if item, listed := e.itemOn(shelf{owner: owner}, o.ID); listed && item.Digest == o.digest() {
-			if err := e.watch(shelf{owner: owner}, objectTarget(owner, o, item, deployed.Settings, exclusions)); err != nil {
+			if err := e.watch(shelf{owner: owner}, e.objectTarget(owner, o, item, deployed.Settings, exclusions)); err != nil {
 				return err
 			}
 		}
@@ -117,7 +127,7 @@ func (e *Engine) watchRelease(ctx context.Context, owner inventory.Owner, releas
 	if err != nil {
 		return 0, err
 	}
-	revision, contents, err := e.releases.Deployed(ctx, release.ReleaseName)
+	revision, contents, err := e.as(settings.Identity).releases.Deployed(ctx, release.ReleaseName)
 	if err != nil {
 		return 0, err
 	}
@@ -126,14 +136,12 @@ func (e *Engine) watchRelease(ctx context.Context, owner inventory.Owner, releas
 		if !listed {
 			continue
 		}
-		confidential := slices.Concat(release.Confidential, apply.SecretValues(object.Manifest))
+		target := e.newTarget(owner, object.Handle, item, settings)
+		target.Confidential = slices.Concat(release.Confidential, apply.SecretValues(object.Manifest))
 		apply.Normalize(object.Manifest)
-		err := e.watch(shelf{release: &release.id}, drift.Target{
-			Handle: object.Handle, Owner: owner, Selector: helm.Selector, Desired: object.Manifest,
-			Options:      apply.Options{Lenient: true, Excluded: exclusions.For(object.Manifest)},
-			Confidential: confidential, Leave: settings.LeaveDrift, Baseline: item.Baseline, Finished: item.Finished,
-		})
-		if err != nil {
+		target.Selector, target.Desired = helm.Selector, object.Manifest
+		target.Options = apply.Options{Lenient: true, Excluded: exclusions.For(object.Manifest)}
+		if err := e.watch(shelf{release: &release.id}, target); err != nil {
 			return 0, err
 		}
 	}
@@ -168,8 +176,9 @@ func (e *Engine) checkReleases(ctx context.Context, r *run) {
 			revisions[id] = item.Release.Revision
 		}
 	})
+	releases := e.workerFor(r).cluster().releases
 	for id, deployed := range revisions {
-		if revision, _, err := e.releases.Deployed(ctx, id.ReleaseName()); err != nil || revision == deployed {
+		if revision, _, err := releases.Deployed(ctx, id.ReleaseName()); err != nil || revision == deployed {
 			continue
 		}
 		e.locked(func() {

@@ -128,7 +128,7 @@ func New(options Options) (*Engine, error) {
 	}
 	own := e.as(plan.Identity{})
 	e.objects, e.releases = own.objects, own.releases
-	e.detector = drift.NewDetector(own.dynamic, e.objects, driftObserver{e}, clock.RealClock{})
+	e.detector = drift.NewDetector(driftObserver{e}, clock.RealClock{})
 	return e, nil
 }
 
@@ -162,6 +162,7 @@ func (e *Engine) receive(next *plan.Plan, err error) {
 	if e.held = !e.mayFollow(next); !e.held {
 		e.steering = next.Steering
 		e.accept(next)
+		e.forgetAnswered()
 	} else if !wasHeld {
 		e.log.Info("The hub has gone back in time; keeping the cluster as it is until capstanctl confirm restore is run")
 	}

@@ -5,6 +5,8 @@ import (
 	"errors"
 	"time"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+
 	configv1 "capstan.dev/capstan/api/config/v1beta1"
 	"capstan.dev/capstan/pkg/apply"
 	"capstan.dev/capstan/pkg/discovery"
@@ -23,7 +25,10 @@ var errStillInUse = errors.New("the namespace cannot be judged yet")
 func (w *worker) namespaceFate(ctx context.Context, s shelf, id inventory.ID) (_ apply.Fate, deferred bool, err error) {
 	var inUse, empty bool
 	if w.locked(func() { inUse = w.inventory.Occupies(id.Name) }); !inUse {
-		empty, err = w.objects.IsEmpty(ctx, id.Name)
+		empty, err = w.cluster().objects.IsEmpty(ctx, id.Name)
+	}
+	if !w.identity.IsZero() && apierrors.IsForbidden(err) {
+		return apply.Keep, false, nil // What a tenant may not list may be there.
 	}
 	w.mu.Lock()
 	defer w.mu.Unlock()
@@ -32,6 +37,9 @@ func (w *worker) namespaceFate(ctx context.Context, s shelf, id inventory.ID) (_
 	}
 	// Looking into a namespace takes a while, in which a profile can move in.
 	if inUse || w.inventory.Occupies(id.Name) || is[*discovery.UnavailableError](err) {
+		if !w.identity.IsZero() {
+			return apply.Keep, false, nil // Leftovers are deleted with the engine's own rights.
+		}
 		if s.owner == leftovers {
 			return apply.Keep, false, errStillInUse
 		}

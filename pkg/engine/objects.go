@@ -3,14 +3,10 @@ package engine
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"slices"
-	"time"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/apimachinery/pkg/util/sets"
 
 	capstanv1 "capstan.dev/capstan/api/capstan/v1alpha1"
 	configv1 "capstan.dev/capstan/api/config/v1beta1"
@@ -24,12 +20,7 @@ import (
 	"capstan.dev/capstan/pkg/redact"
 )
 
-const (
-	defaultNamespace = "default"
-
-	// kindTimeout is how long an object waits for a kind that its own profile may be about to bring.
-	kindTimeout = time.Minute
-)
+const defaultNamespace = "default"
 
 // object is one manifest of the Resources or Kustomize feature.
 type object struct {
@@ -41,6 +32,10 @@ type object struct {
 	position     int
 	confidential []string
 
+	options      plan.ObjectOptions
+	subresources apply.Subresources
+	retrigger    string
+
 	// unavailable is why the object could not be applied yet.
 	unavailable error
 }
@@ -50,7 +45,20 @@ func (o *object) fail(err error) error {
 	return fmt.Errorf("%s: %s: %w", o.origin, inventory.IDOf(o.manifest), redact.Values(err, o.confidential))
 }
 
-func (o *object) digest() string { return content.DigestOf(o.manifest.Object)[:24] }
+// digest changes when the object must be written again.
+func (o *object) digest() string {
+	var written any = o.manifest.Object
+	if o.retrigger != "" || len(o.subresources.Names) > 0 {
+		written = []any{written, o.retrigger, o.subresources}
+	}
+	return content.DigestOf(written)[:24]
+}
+
+// isForced reports whether the object may be deleted and made anew to change an immutable field.
+func (o *object) isForced() bool {
+	_, annotated := o.manifest.GetAnnotations()[configv1.ForceRecreateAnnotation]
+	return annotated || o.options.Force
+}
 
 // loadObjects returns all of a feature's objects in the order of applying, or none.
 func (e *Engine) loadObjects(ctx context.Context, feature *plan.Feature) ([]*object, error) {
@@ -61,11 +69,12 @@ func (e *Engine) loadObjects(ctx context.Context, feature *plan.Feature) ([]*obj
 			return nil, err
 		}
 		for _, item := range decoded.Items {
-			o := &object{manifest: item.Manifest, origin: part.Source}
+			o := &object{manifest: item.Manifest, origin: part.Source, options: decoded.Options, retrigger: feature.Settings.Retrigger}
 			if item.Origin != "" {
 				o.origin += ", " + item.Origin
 			}
-			o.confidential = confidentialValues(o.manifest, decoded.Confidential)
+			o.confidential = slices.Concat(confidentialValues(o.manifest, decoded.Confidential), decoded.Secrets)
+			o.subresources = apply.SubresourcesOf(o.manifest, decoded.Options.Subresources)
 			apply.Normalize(o.manifest)
 			labels := map[string]string{capstanv1.ManagedLabel: "true"}
 			for key, value := range o.manifest.GetLabels() {
@@ -93,44 +102,6 @@ func confidentialValues(object *unstructured.Unstructured, fromSecret bool) []st
 	return slices.DeleteFunc(redact.Leaves(object.Object), func(value string) bool { return slices.Contains(public, value) })
 }
 
-// deployObjects applies the Resources or Kustomize feature, and prunes if all of it went well.
-func (e *Engine) deployObjects(ctx context.Context, r *run) error {
-	objects, err := e.loadObjects(ctx, r.order.feature)
-	if err != nil {
-		return err
-	}
-	wanted := claims{}
-	for _, o := range objects {
-		wanted.addManifest(inventory.IDOf(o.manifest), defaultNamespace)
-	}
-	e.declare(r, wanted)
-	exclusions, err := objectExclusions(r.order.feature.Settings)
-	if err != nil {
-		return err
-	}
-
-	d := &deployment{worker: &worker{Engine: e, owner: r.owner}, run: r, exclusions: exclusions, namespaces: sets.New("")}
-	return d.work(ctx, func() error {
-		unserved, err := d.applyServed(ctx, objects)
-		if err == nil && len(unserved) > 0 {
-			if err = d.awaitKinds(ctx, unserved, objects); err == nil {
-				unserved, err = d.applyServed(ctx, unserved)
-			}
-		}
-		if err != nil {
-			return err
-		}
-		var errs []error
-		for _, o := range unserved[:min(len(unserved), plan.MaxListed)] {
-			errs = append(errs, o.fail(o.unavailable))
-		}
-		if len(errs) > 0 {
-			return joinErrors(errs)
-		}
-		return d.removeObjects(ctx, shelf{owner: r.owner}, func(id inventory.ID) bool { return wanted[id] }, true)
-	})
-}
-
 // objectExclusions are in force only under drift detection. Otherwise an edit to an excluded field would never arrive.
 func objectExclusions(settings plan.Settings) (drift.Exclusions, error) {
 	if !settings.DetectsDrift() {
@@ -139,179 +110,46 @@ func objectExclusions(settings plan.Settings) (drift.Exclusions, error) {
 	return drift.ParseExclusions(settings.Exclusions)
 }
 
-// deployment is one attempt at applying a feature's objects.
-type deployment struct {
-	*worker
-	run        *run
-	exclusions drift.Exclusions
+// clashError means that references of equal tier disagree about an object.
+type clashError struct{ error }
 
-	// namespaces are those known to exist.
-	namespaces sets.Set[string]
-}
-
-// applyServed applies the objects whose kinds are served, and returns the rest.
-func (d *deployment) applyServed(ctx context.Context, objects []*object) (unserved []*object, err error) {
-	served, unserved, err := d.resolve(objects)
-	if err != nil {
-		return nil, err
-	}
-	ids := make([]inventory.ID, len(served))
-	for i, o := range served {
-		ids[i] = o.ID
-	}
-	err = d.acquire(ctx, d.run, ids, func(i int) (*inventory.Item, error) {
-		live, err := d.objects.Get(ctx, served[i].Handle)
-		if err != nil && !is[*discovery.UnavailableError](err) {
-			return nil, served[i].fail(err)
-		}
-		// What cannot be read may exist, and is taken to until it is seen not to.
-		return &inventory.Item{Version: served[i].Resource.Version, Adopted: err != nil || live != nil && apply.Predates(live)}, nil
-	})
-	if err != nil {
-		return nil, err
-	}
-
-	// While the inventory cannot be written, what it already lists is still applied.
-	storeErr, unlisted := d.record(), false
-	for _, o := range served {
-		if !d.isStored(d.run.owner, o.ID) {
-			unlisted = true
-		} else if err := d.apply(ctx, o); is[*discovery.UnavailableError](err) {
-			o.unavailable, unserved = err, append(unserved, o)
-		} else if err != nil {
-			return nil, o.fail(err)
-		}
-	}
-	if unlisted {
-		return nil, fmt.Errorf("new objects cannot be created until they are recorded: %w", storeErr)
-	}
-	return unserved, nil
-}
-
+// resolve addresses the objects whose kinds are served, and returns the rest. Of several
+// for one address, the first of the lowest tier prevails; with a *clashError it still returns those.
 func (e *Engine) resolve(objects []*object) (served, unserved []*object, err error) {
-	seen := map[inventory.ID]*object{}
 	for _, o := range objects {
-		o.Handle, o.unavailable = e.objects.Resolve(o.manifest, defaultNamespace)
-		switch first := seen[o.ID]; {
-		case is[*discovery.UnavailableError](o.unavailable):
-			unserved = append(unserved, o)
-		case o.unavailable != nil:
-			return nil, nil, o.unavailable
-		case first == nil:
-			seen[o.ID], served = o, append(served, o)
-		case first.digest() != o.digest():
-			return nil, nil, o.fail(fmt.Errorf("it is also in %s, with other content", first.origin))
+		switch resource, err := e.view.Resolve(o.manifest.GroupVersionKind()); {
+		case is[*discovery.UnavailableError](err):
+			o.unavailable, unserved = err, append(unserved, o)
+		case err != nil:
+			return nil, nil, err
+		default:
+			o.Handle, o.unavailable, served = apply.Place(o.manifest, resource, defaultNamespace), nil, append(served, o)
 		}
 	}
-	return served, unserved, nil
+	served, err = prevailing(served)
+	return served, unserved, err
 }
 
-func (d *deployment) apply(ctx context.Context, o *object) error {
-	defer d.locks.lock(o.ID)()
-	settings, digest := d.run.order.feature.Settings, o.digest()
-
-	var item inventory.Item
-	var owned, retried bool
-	d.locked(func() {
-		if listed := d.inventory.Items(d.run.owner)[o.ID]; listed != nil {
-			listed.Position = o.position
-			item, owned, retried = *listed, true, d.run.deployed.Has(o.ID)
-		}
-	})
-	if !owned || retried {
-		return context.Cause(ctx) // A run that has lost an object is being replaced.
-	}
-	target := objectTarget(d.run.owner, o, item, settings, d.exclusions)
-
-	// An unchanged object is left to drift detection, which knows about holds and policies.
-	if !settings.DetectsDrift() || item.Digest != digest {
-		d.detector.Forget(o.ID, target.Options.Manager)
-		// From here the live object may be either version, until the answer is recorded.
-		d.editItem(shelf{owner: d.run.owner}, o.ID, func(item *inventory.Item) { item.Digest = "" })
-		live, created, err := d.write(ctx, o, item, target.Options)
-		if err != nil {
-			return err
-		}
-		target.Baseline, target.Fingerprint = drift.Baseline(o.manifest, live, target.Options.Excluded), drift.Fingerprint(live)
-		target.Finished = item.Finished && item.UID == live.GetUID()
-		d.editItem(shelf{owner: d.run.owner}, o.ID, func(item *inventory.Item) {
-			item.Digest, item.Version, item.UID = digest, o.Resource.Version, live.GetUID()
-			item.Baseline, item.Finished, item.Adopted = target.Baseline, target.Finished, item.Adopted && !created
-			d.clearFinding(d.run.owner, o.ID)
-			d.run.acted = true
-		})
-	}
-	d.locked(func() { d.run.deployed.Insert(o.ID) })
-	if !settings.DetectsDrift() {
-		return nil
-	}
-	return d.detector.Watch(target)
-}
-
-// write also reports whether an object that was listed as adopted has turned out not to exist.
-func (d *deployment) write(ctx context.Context, o *object, item inventory.Item, options apply.Options) (live *unstructured.Unstructured, created bool, err error) {
-	if !d.namespaces.Has(o.ID.Namespace) {
-		if err := d.objects.EnsureNamespace(ctx, o.ID.Namespace, nil); err != nil {
-			return nil, false, err
-		}
-		d.namespaces.Insert(o.ID.Namespace)
-	}
-	if item.Adopted && item.UID == "" {
-		if live, err = d.objects.Get(ctx, o.Handle); err != nil {
-			return nil, false, err
-		}
-		created = live == nil
-	}
-	live, err = d.objects.Apply(ctx, o.Handle, o.manifest, options)
-	return live, created, err
-}
-
-// awaitKinds gives kinds time to appear, if the feature defines them or another
-// feature of the profile is still being deployed. Otherwise waiting would only hide a mistake.
-func (d *deployment) awaitKinds(ctx context.Context, unserved, all []*object) error {
-	defined := sets.New[schema.GroupKind]()
-	for _, o := range all {
-		if inventory.IDOf(o.manifest).IsCRD() {
-			defined.Insert(discovery.DefinedKind(o.manifest))
+func prevailing(objects []*object) (winners []*object, err error) {
+	best := map[inventory.ID]*object{}
+	for _, o := range objects {
+		if best[o.ID] == nil || orDefault(o.options.Tier) < orDefault(best[o.ID].options.Tier) {
+			best[o.ID] = o
 		}
 	}
-	return d.Idle(func(progress func([]string)) error {
-		timeout := time.After(kindTimeout)
-		for {
-			apisChanged, engineChanged := d.view.Changed(), d.changed.Next()
-			var awaited []string
-			for _, o := range unserved {
-				gvk := o.manifest.GroupVersionKind()
-				_, err := d.view.Resolve(gvk)
-				if unavailable, ok := errors.AsType[*discovery.UnavailableError](err); ok && !unavailable.Broken &&
-					(defined.Has(gvk.GroupKind()) || d.siblingMayBringKinds()) {
-					awaited = append(awaited, inventory.IDOf(o.manifest).String()+": its kind is not served yet")
-				}
-			}
-			if len(awaited) == 0 {
-				return nil
-			}
-			progress(awaited)
-			select {
-			case <-apisChanged:
-			case <-engineChanged:
-			case <-timeout:
-				return nil
-			case <-ctx.Done():
-				return context.Cause(ctx)
-			}
+	var clashes []error
+	for _, o := range objects {
+		switch winner := best[o.ID]; {
+		case o == winner:
+			winners = append(winners, o)
+		case orDefault(o.options.Tier) == orDefault(winner.options.Tier) && o.digest() != winner.digest():
+			clashes = append(clashes, o.fail(fmt.Errorf("it is also in %s, with other content and the same tier", winner.origin)))
 		}
-	})
-}
-
-func (d *deployment) siblingMayBringKinds() (may bool) {
-	d.locked(func() {
-		for _, id := range plan.FeatureIDs {
-			sibling := d.runs[inventory.Owner{Profile: d.run.owner.Profile, Feature: id}]
-			may = may || sibling != nil && sibling != d.run && sibling.state == configv1.FeatureProvisioning
-		}
-	})
-	return may
+	}
+	if len(clashes) > 0 {
+		return winners, &clashError{joinSome(clashes)}
+	}
+	return winners, nil
 }
 
 // joinErrors is errors.Join for a message that is shown on one line.
@@ -325,4 +163,12 @@ func joinErrors(errs []error) error {
 		}
 	}
 	return joined
+}
+
+// joinSome is joinErrors for a list that may be too long to show.
+func joinSome(errs []error) error {
+	if len(errs) > plan.MaxListed {
+		errs = append(slices.Clip(errs[:plan.MaxListed]), fmt.Errorf("and %d more", len(errs)-plan.MaxListed))
+	}
+	return joinErrors(errs)
 }

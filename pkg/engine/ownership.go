@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 
 	configv1 "capstan.dev/capstan/api/config/v1beta1"
@@ -34,7 +35,7 @@ func (c claims) addManifest(id inventory.ID, defaultNamespace string) {
 func (e *Engine) declare(r *run, wanted claims) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	if r.claims == nil {
+	if r.claims == nil || !maps.Equal(r.claims, wanted) {
 		r.claims = wanted
 		e.changed.Notify()
 	}
@@ -93,16 +94,28 @@ func (e *Engine) defends(holding inventory.Holding, id inventory.ID) bool {
 	return holder.claims[*holding.Release] && (rendered == nil || rendered[id])
 }
 
-// conflict returns why a run may not have an item, or nil.
-func (e *Engine) conflict(r *run, id inventory.ID) *conflictError {
+// conflict returns why a run may not have an item, or nil. The tier is that of the reference that asks for it.
+func (e *Engine) conflict(r *run, id inventory.ID, tier int32) *conflictError {
 	for _, holding := range e.rivals(r, id) {
-		// A release cannot do without one of its objects, whatever the tiers.
-		if e.defends(holding, id) && (holding.Release != nil || !e.rankOf(r).Displaces(e.rankOf(e.runs[holding.Owner]))) {
+		if e.defends(holding, id) && !e.displaces(r, tier, holding) {
 			return &conflictError{id: id, winner: holding}
 		}
 	}
 	return nil
 }
+
+func (e *Engine) displaces(r *run, tier int32, holding inventory.Holding) bool {
+	switch {
+	case holding.Release != nil:
+		return false // A release cannot do without one of its objects, whatever the tiers.
+	case holding.Owner.Profile == r.owner.Profile:
+		return orDefault(tier) < orDefault(holding.Item.Tier)
+	default:
+		return e.rankOf(r).Displaces(e.rankOf(e.runs[holding.Owner]))
+	}
+}
+
+func orDefault(tier int32) int32 { return cmp.Or(tier, configv1.DefaultTier) }
 
 func (w *worker) acquire(ctx context.Context, r *run, ids []inventory.ID, describe func(i int) (*inventory.Item, error)) error {
 	lost, err := w.takeAvailable(ctx, r, ids, describe)
@@ -156,14 +169,14 @@ func (e *Engine) undeclaredHolders(r *run, ids []inventory.ID) (obstacles []stri
 }
 
 // takeDescribed takes nothing while any item that it would take is unknown.
-func (e *Engine) takeDescribed(r *run, ids []inventory.ID, described map[inventory.ID]*inventory.Item) (lost []*conflictError, unknown []int) {
+func (w *worker) takeDescribed(r *run, ids []inventory.ID, described map[inventory.ID]*inventory.Item) (lost []*conflictError, unknown []int) {
 	var available []inventory.ID
 	for i, id := range ids {
-		if conflict := e.conflict(r, id); conflict != nil {
+		if conflict := w.conflict(r, id, w.tiers[id]); conflict != nil {
 			lost = append(lost, conflict)
 			continue
 		}
-		if available = append(available, id); described[id] == nil && len(e.inventory.Holdings(id)) == 0 {
+		if available = append(available, id); described[id] == nil && len(w.inventory.Holdings(id)) == 0 {
 			unknown = append(unknown, i)
 		}
 	}
@@ -171,9 +184,10 @@ func (e *Engine) takeDescribed(r *run, ids []inventory.ID, described map[invento
 		return lost, nil
 	}
 	if len(unknown) == 0 {
-		e.begin(r)
+		w.begin(r)
 		for _, id := range available {
-			e.take(r, id, described[id])
+			w.take(r, id, described[id])
+			w.inventory.Items(r.owner)[id].Tier = w.tiers[id]
 		}
 	}
 	return lost, unknown
@@ -220,7 +234,7 @@ func (e *Engine) heir(id inventory.ID, leaving inventory.Owner) (heir *run) {
 		if r.owner == leaving || r.order.feature == nil || !r.claims[id] {
 			continue
 		}
-		if heir == nil || cmp.Or(cmp.Compare(e.rankOf(r).Tier, e.rankOf(heir).Tier), cmp.Compare(r.owner.String(), heir.owner.String())) < 0 {
+		if heir == nil || cmp.Or(e.rankOf(r).Compare(e.rankOf(heir)), cmp.Compare(r.owner.String(), heir.owner.String())) < 0 {
 			heir = r
 		}
 	}
@@ -236,18 +250,23 @@ func (e *Engine) undecided(leaving inventory.Owner, ids []inventory.ID) (obstacl
 		}
 	}
 	withdrawal := cmp.Or(e.plan.Withdrawal(leaving.Profile), &plan.Withdrawal{})
-	for _, entry := range e.plan.Entries {
-		reserves := entry.Pending || slices.Contains(withdrawal.WaitsFor, entry.Profile)
-		for _, id := range ids {
-			for _, release := range entry.Reserved {
-				reserves = reserves || inventory.ReleaseID(release) == id
-			}
-		}
+	for i := range e.plan.Entries {
+		entry := &e.plan.Entries[i]
+		// Nothing says that a tenant has a right to what it names, so it holds up only its own.
+		trusted := entry.Identity.IsZero() || entry.Identity == e.deployedIdentity(leaving)
+		reserves := entry.Pending || trusted && (slices.Contains(withdrawal.WaitsFor, entry.Profile) || namesAny(entry, ids))
 		if reserves && entry.Profile != leaving.Profile {
 			obstacles = append(obstacles, entry.Profile.String()+": not rendered yet, and it may take over what is being removed")
 		}
 	}
 	return obstacles
+}
+
+// namesAny reports whether an entry says that it will want one of the items, though it has no content for that yet.
+func namesAny(entry *plan.Entry, ids []inventory.ID) bool {
+	return slices.ContainsFunc(ids, func(id inventory.ID) bool {
+		return id.IsRelease() && slices.Contains(entry.Reserved, id.ReleaseName()) || entry.Expects(plan.ObjectName(id))
+	})
 }
 
 func awaitingContent(owner inventory.Owner) string {

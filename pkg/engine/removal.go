@@ -8,15 +8,16 @@ import (
 	"slices"
 	"time"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
-	configv1 "capstan.dev/capstan/api/config/v1beta1"
 	"capstan.dev/capstan/pkg/apply"
 	"capstan.dev/capstan/pkg/discovery"
 	"capstan.dev/capstan/pkg/health"
 	"capstan.dev/capstan/pkg/inventory"
 	"capstan.dev/capstan/pkg/manifest"
 	"capstan.dev/capstan/pkg/plan"
+	"capstan.dev/capstan/pkg/task"
 )
 
 // namespaceGrace bounds the wait for a namespace. It is empty, so nothing is
@@ -27,6 +28,9 @@ const namespaceGrace = 15 * time.Second
 type shelf struct {
 	owner   inventory.Owner
 	release *inventory.ID
+
+	// propagation says what becomes of the dependants of what is deleted. Empty means background.
+	propagation metav1.DeletionPropagation
 }
 
 func (e *Engine) itemsOn(s shelf) (inventory.Items, inventory.Owner) {
@@ -63,61 +67,6 @@ func (e *Engine) drop(s shelf, id inventory.ID) {
 	e.changed.Notify()
 }
 
-// withdraw gives up all that a feature holds, and forgets the feature.
-func (e *Engine) withdraw(ctx context.Context, r *run) error {
-	var held bool
-	e.locked(func() {
-		if record := e.inventory.Records[r.owner]; record != nil {
-			held, record.Complete = true, false
-			e.edited()
-		}
-	})
-	if !held {
-		return nil
-	}
-	// Best stored, so that a profile that returns after a crash is applied again; but never worth blocking removal.
-	_ = e.commit(e.lifetime)
-
-	var err error
-	w := &worker{Engine: e, owner: r.owner}
-	switch {
-	case !r.order.removesAll():
-		err = w.work(ctx, func() error { return w.leave(ctx, r) })
-	case r.owner.Feature == configv1.FeatureHelm:
-		err = e.removeReleases(ctx, r)
-	default:
-		err = w.work(ctx, func() error { return w.removeObjects(ctx, shelf{owner: r.owner}, keepNothing, true) })
-	}
-	if err != nil {
-		return err
-	}
-	e.locked(func() {
-		if ctx.Err() == nil {
-			delete(e.inventory.Records, r.owner)
-			e.edited()
-		}
-	})
-	_ = e.commit(e.lifetime)
-	return nil
-}
-
-func keepNothing(inventory.ID) bool { return false }
-
-// leave gives up ownership and removes nothing. It cannot fail, since it is also how a stuck removal is abandoned.
-func (w *worker) leave(ctx context.Context, r *run) error {
-	s := shelf{owner: r.owner}
-	for _, id := range w.unwanted(s, keepNothing) {
-		item, ours := w.giveUp(s, id)
-		if ours && !id.IsRelease() {
-			if handle, live, err := w.find(ctx, id, item); err == nil && live != nil {
-				_ = w.objects.Unmark(ctx, handle) // The label alone gives no ownership.
-			}
-		}
-		w.locked(func() { w.drop(s, id) })
-	}
-	return context.Cause(ctx)
-}
-
 // phase orders removal, also across the features of a profile, so that an
 // operator outlives its custom resources whichever feature brought it.
 func phase(id inventory.ID) int {
@@ -152,6 +101,9 @@ func (e *Engine) unwanted(s shelf, keep func(inventory.ID) bool) (ids []inventor
 // removalObstacles lists what must happen before a stage of items is removed.
 func (e *Engine) removalObstacles(s shelf, stage []inventory.ID) []string {
 	_, owner := e.itemsOn(s)
+	if e.plan.Pauses(owner.Profile) {
+		return []string{"the end of the pause"}
+	}
 	if s.release != nil {
 		return append(e.undecided(owner, []inventory.ID{*s.release}), e.awaitedTakers(s, stage)...)
 	}
@@ -195,6 +147,7 @@ func (w *worker) removeObjects(ctx context.Context, s shelf, keep func(inventory
 				unavailable = append(unavailable, fmt.Errorf("removing %s: %w", id, err))
 				w.noteUnreachable(id)
 			case errors.Is(err, errPromised):
+			case err != nil && w.abandonsForbidden(ctx, s, id, err):
 			case err != nil:
 				return fmt.Errorf("removing %s: %w", id, err)
 			case gone:
@@ -210,22 +163,56 @@ func (w *worker) removeObjects(ctx context.Context, s shelf, keep func(inventory
 			return err
 		}
 	}
-	return joinErrors(unavailable[:min(len(unavailable), plan.MaxListed)])
+	return joinSome(unavailable)
 }
 
 // clearTheWay reports whether nothing stands in the way of removing a stage, and waits for that if told to.
 func (w *worker) clearTheWay(ctx context.Context, s shelf, stage []inventory.ID, await bool) (free bool, err error) {
+	if await {
+		w.yieldToTenants(ctx, s, stage)
+	}
 	obstacles := func() []string { return w.removalObstacles(s, stage) }
-	for {
-		// Runs may have got their charts during the wait.
+	delays := task.Delays(retryDelay, 10*time.Second)
+	for previewedAgain := false; ; {
 		w.previewReleases(ctx)
-		if w.locked(func() { free = len(obstacles()) == 0 }); free || !await {
-			return free, nil
-		}
-		if err := w.awaitOthers(ctx, obstacles); err != nil {
-			return false, err
+		var blocked bool
+		var unknown []string
+		w.locked(func() { blocked, unknown = len(obstacles()) > 0, w.awaitedPreviews() })
+		switch {
+		case ctx.Err() != nil:
+			return false, context.Cause(ctx)
+		case !blocked && len(unknown) == 0:
+			return true, nil
+		case !blocked && !previewedAgain:
+			// A run has got its charts since the preview.
+			previewedAgain = true
+		case !await:
+			return false, nil
+		case blocked:
+			previewedAgain = false
+			if err := w.awaitOthers(ctx, obstacles); err != nil {
+				return false, err
+			}
+		default:
+			// The preview fails for a reason that will pass.
+			_ = w.Idle(func(progress func([]string)) error {
+				progress(unknown)
+				task.Pause(ctx, delays.Step())
+				return nil
+			})
 		}
 	}
+}
+
+// awaitedPreviews lists the runs that have charts, and have yet to say which objects those want.
+func (e *Engine) awaitedPreviews() (obstacles []string) {
+	for _, r := range e.runs {
+		if r.preview.releases != nil && r.preview.objects == nil {
+			obstacles = append(obstacles, r.owner.String()+": its charts are not rendered yet, and may take over what is being removed")
+		}
+	}
+	slices.Sort(obstacles)
+	return obstacles
 }
 
 func (w *worker) noteUnreachable(id inventory.ID) {
@@ -247,10 +234,7 @@ func (w *worker) awaitGone(ctx context.Context, s shelf, objects []apply.Handle)
 		waitCtx, cancel = context.WithTimeout(ctx, namespaceGrace)
 		defer cancel()
 	}
-	// Only the end of a context can fail a wait for deletion.
-	_ = w.Idle(func(progress func([]string)) error {
-		return health.Await(waitCtx, w.objects, objects, health.Gone, progress)
-	})
+	w.awaitDeletion(waitCtx, objects)
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if ctx.Err() != nil {
@@ -260,6 +244,23 @@ func (w *worker) awaitGone(ctx context.Context, s shelf, objects []apply.Handle)
 		w.drop(s, object.ID)
 	}
 	return nil
+}
+
+// awaitDeletion returns once the objects are gone, ctx ends, or a tenant has lost the right to look.
+func (w *worker) awaitDeletion(ctx context.Context, objects []apply.Handle) {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	if !w.identity.IsZero() {
+		w.tasks.Go(func() {
+			defer cancel()
+			for task.Pause(ctx, rightsInterval) && w.canSeeAny(ctx, objects) {
+			}
+		})
+	}
+	// Only the end of a context can fail a wait for deletion.
+	_ = w.Idle(func(progress func([]string)) error {
+		return health.Await(ctx, w.cluster().objects, objects, health.Gone, progress)
+	})
 }
 
 // giveUp stops keeping an item, and hands it over if another run wants it. It
@@ -325,17 +326,17 @@ func (w *worker) dispose(ctx context.Context, s shelf, id inventory.ID) (_ apply
 	}
 	if fate == apply.Keep {
 		if apply.IsMarked(live) {
-			err = w.objects.Unmark(ctx, handle)
+			err = w.cluster().objects.Unmark(ctx, handle)
 		}
 		return handle, true, err
 	}
-	gone, err = w.objects.Delete(ctx, handle, live)
+	gone, err = w.cluster().objects.Delete(ctx, handle, live, s.propagation)
 	return handle, gone, err
 }
 
 // find returns a listed object as it is now, or nil if it or its kind is gone.
-func (e *Engine) find(ctx context.Context, id inventory.ID, item inventory.Item) (apply.Handle, *unstructured.Unstructured, error) {
-	resource, err := e.view.Locate(ctx, id.GroupKind().WithVersion(item.Version))
+func (w *worker) find(ctx context.Context, id inventory.ID, item inventory.Item) (apply.Handle, *unstructured.Unstructured, error) {
+	resource, err := w.view.Locate(ctx, id.GroupKind().WithVersion(item.Version))
 	if errors.Is(err, discovery.ErrKindGone) {
 		return apply.Handle{}, nil, nil
 	}
@@ -343,6 +344,6 @@ func (e *Engine) find(ctx context.Context, id inventory.ID, item inventory.Item)
 		return apply.Handle{}, nil, err
 	}
 	handle := apply.Handle{ID: id, Resource: resource}
-	live, err := e.objects.Get(ctx, handle)
+	live, err := w.cluster().objects.Get(ctx, handle)
 	return handle, live, err
 }

@@ -43,6 +43,14 @@ func (e *Engine) newPermit(profile plan.Profile, identity plan.Identity) *permit
 // check returns a *refusedError if the profile may not write an object or a
 // release, and a *discovery.UnavailableError if that depends on a kind that is not served.
 func (p *permit) check(ctx context.Context, id inventory.ID) error {
+	if id.IsRelease() {
+		return p.checkVerbs(ctx, id, "create")
+	}
+	return p.checkVerbs(ctx, id, "patch")
+}
+
+// checkVerbs is check for given verbs: on an object, or on the Secrets that record a release.
+func (p *permit) checkVerbs(ctx context.Context, id inventory.ID, verbs ...string) error {
 	if err := p.confined(p.profile, id); err != nil || p.identity.IsZero() {
 		return err
 	}
@@ -53,10 +61,15 @@ func (p *permit) check(ctx context.Context, id inventory.ID) error {
 		return p.accountErr
 	}
 
-	asked, err := p.rightFor(id)
-	if err != nil {
-		return err
+	right, err := p.rightFor(id)
+	for i := 0; err == nil && i < len(verbs); i++ {
+		right.Verb = verbs[i]
+		err = p.checkRight(ctx, id, right)
 	}
+	return err
+}
+
+func (p *permit) checkRight(ctx context.Context, id inventory.ID, asked authorizationv1.ResourceAttributes) error {
 	// One answer usually covers a whole kind in a namespace.
 	allowed, err := p.ask(ctx, asked)
 	if err == nil && !allowed && !id.IsRelease() {
@@ -74,10 +87,10 @@ func (p *permit) check(ctx context.Context, id inventory.ID) error {
 		p.identity.User(), asked.Verb, schema.GroupResource{Group: asked.Group, Resource: asked.Resource}, where)}
 }
 
-// rightFor returns the right without which an item cannot be deployed.
+// rightFor returns what to ask about for an item, less the verb.
 func (p *permit) rightFor(id inventory.ID) (authorizationv1.ResourceAttributes, error) {
 	if id.IsRelease() {
-		return authorizationv1.ResourceAttributes{Verb: "create", Resource: "secrets", Namespace: id.Namespace}, nil
+		return authorizationv1.ResourceAttributes{Resource: "secrets", Namespace: id.Namespace}, nil
 	}
 	apis, err := p.view.Current()
 	if err != nil {
@@ -87,7 +100,7 @@ func (p *permit) rightFor(id inventory.ID) (authorizationv1.ResourceAttributes, 
 	if !served {
 		return authorizationv1.ResourceAttributes{}, &discovery.UnavailableError{Kind: id.GroupKind().WithVersion("")}
 	}
-	right := authorizationv1.ResourceAttributes{Verb: "patch", Group: id.Group, Resource: resource.Resource}
+	right := authorizationv1.ResourceAttributes{Group: id.Group, Resource: resource.Resource}
 	if resource.Namespaced {
 		right.Namespace = id.Namespace
 	} else if id.IsNamespace() {

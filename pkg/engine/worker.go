@@ -19,6 +19,9 @@ type worker struct {
 
 	// identity is whose rights the work has, to its end.
 	identity plan.Identity
+
+	// tiers holds the tier of the reference that each of the work's objects came from.
+	tiers map[inventory.ID]int32
 }
 
 // workerFor returns a worker with a run's identity. The engine must not be locked.

@@ -21,7 +21,7 @@ import (
 	"capstan.dev/capstan/pkg/selfupdate"
 )
 
-// agentFieldOwner is not fieldOwner, since a hub that manages itself gets both in one namespace.
+// agentFieldOwner is not FieldOwner, since a hub that manages itself gets both in one namespace.
 const agentFieldOwner = "capstan-agent-install"
 
 // Agent is how one cluster's agent should run.

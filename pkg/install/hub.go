@@ -5,25 +5,27 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strings"
 
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"capstan.dev/capstan/manifests"
 )
 
 const (
-	fieldOwner = "capstanctl"
+	// FieldOwner is the name under which capstanctl writes.
+	FieldOwner = "capstanctl"
 	crdKind    = "CustomResourceDefinition"
 )
 
 // Hub installs or upgrades Capstan, and returns once its kinds are served. An
 // empty image keeps the recorded one. It returns the settings now in force.
+// CRDs of Sveltos must have been taken over first.
 func Hub(ctx context.Context, c client.Client, settings Settings) (Settings, error) {
-	if err := settings.validate(); err != nil {
+	if err := settings.Validate(); err != nil {
 		return Settings{}, err
 	}
 	recorded, err := ReadSettings(ctx, c)
@@ -37,10 +39,7 @@ func Hub(ctx context.Context, c client.Client, settings Settings) (Settings, err
 		return Settings{}, err
 	}
 	crds := crdNames(objects)
-	if err := refuseForeignCRDs(ctx, c, crds); err != nil {
-		return Settings{}, err
-	}
-	if err := apply(ctx, c, fieldOwner, objects); err != nil {
+	if err := apply(ctx, c, FieldOwner, objects); err != nil {
 		return Settings{}, err
 	}
 	for _, name := range crds {
@@ -51,6 +50,29 @@ func Hub(ctx context.Context, c client.Client, settings Settings) (Settings, err
 	return settings, nil
 }
 
+// CRDs returns Capstan's CRDs by name, as Hub installs them.
+func CRDs() (map[string]*apiextensionsv1.CustomResourceDefinition, error) {
+	objects, err := assemble(manifests.Hub, "")
+	if err != nil {
+		return nil, err
+	}
+	crds := map[string]*apiextensionsv1.CustomResourceDefinition{}
+	for _, object := range objects {
+		if object.GetKind() != crdKind {
+			continue
+		}
+		crd := &apiextensionsv1.CustomResourceDefinition{}
+		if err := runtime.DefaultUnstructuredConverter.FromUnstructured(object.Object, crd); err != nil {
+			return nil, fmt.Errorf("embedded CRD %s: %w", object.GetName(), err)
+		}
+		crds[crd.Name] = crd
+	}
+	return crds, nil
+}
+
+// IsInstalled reports whether Capstan has installed an object.
+func IsInstalled(object metav1.Object) bool { return object.GetLabels()[partOfLabel] == partOfValue }
+
 func crdNames(objects []*unstructured.Unstructured) []string {
 	var names []string
 	for _, object := range objects {
@@ -59,25 +81,4 @@ func crdNames(objects []*unstructured.Unstructured) []string {
 		}
 	}
 	return names
-}
-
-// refuseForeignCRDs protects a Sveltos installation, whose profiles Capstan
-// would otherwise start acting on beside it.
-func refuseForeignCRDs(ctx context.Context, c client.Reader, names []string) error {
-	var foreign []string
-	for _, name := range names {
-		var crd apiextensionsv1.CustomResourceDefinition
-		switch err := c.Get(ctx, client.ObjectKey{Name: name}, &crd); {
-		case apierrors.IsNotFound(err):
-		case err != nil:
-			return fmt.Errorf("reading CRD %s: %w", name, err)
-		case crd.Labels[partOfLabel] != partOfValue:
-			foreign = append(foreign, name)
-		}
-	}
-	if len(foreign) > 0 {
-		return fmt.Errorf("nothing was changed, because Capstan did not install these CRDs (they lack the label %s=%s): %s; "+
-			"Capstan and Sveltos cannot share a hub", partOfLabel, partOfValue, strings.Join(foreign, ", "))
-	}
-	return nil
 }

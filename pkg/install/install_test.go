@@ -27,9 +27,9 @@ func TestSettingsValidation(t *testing.T) {
 	for _, test := range tests {
 		g := NewWithT(t)
 		if test.err == "" {
-			g.Expect(test.settings.validate()).To(Succeed())
+			g.Expect(test.settings.Validate()).To(Succeed())
 		} else {
-			g.Expect(test.settings.validate()).To(MatchError(ContainSubstring(test.err)), test.settings.HubURL)
+			g.Expect(test.settings.Validate()).To(MatchError(ContainSubstring(test.err)), test.settings.HubURL)
 		}
 	}
 }

@@ -67,7 +67,7 @@ func Invite(ctx context.Context, c client.Client, cluster *libv1.SveltosCluster)
 func EnterPullMode(ctx context.Context, c client.Client, cluster *libv1.SveltosCluster) error {
 	before := cluster.DeepCopy()
 	cluster.Spec.PullMode = true
-	if err := c.Patch(ctx, cluster, client.MergeFrom(before), client.FieldOwner(fieldOwner)); err != nil {
+	if err := c.Patch(ctx, cluster, client.MergeFrom(before), client.FieldOwner(FieldOwner)); err != nil {
 		return fmt.Errorf("setting spec.pullMode of cluster %s/%s: %w", cluster.Namespace, cluster.Name, err)
 	}
 	return nil
@@ -129,17 +129,17 @@ func ensureCluster(ctx context.Context, c client.Client, registration Registrati
 	}
 	before := cluster.DeepCopy()
 	cluster.Labels = labels.Merge(cluster.Labels, registration.Labels)
-	return cluster, c.Patch(ctx, cluster, client.MergeFrom(before), client.FieldOwner(fieldOwner))
+	return cluster, c.Patch(ctx, cluster, client.MergeFrom(before), client.FieldOwner(FieldOwner))
 }
 
 func createCluster(ctx context.Context, c client.Client, registration Registration) (*libv1.SveltosCluster, error) {
 	namespace := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: registration.Namespace}}
-	if err := c.Create(ctx, namespace, client.FieldOwner(fieldOwner)); client.IgnoreAlreadyExists(err) != nil {
+	if err := c.Create(ctx, namespace, client.FieldOwner(FieldOwner)); client.IgnoreAlreadyExists(err) != nil {
 		return nil, err
 	}
 	cluster := &libv1.SveltosCluster{
 		ObjectMeta: metav1.ObjectMeta{Namespace: registration.Namespace, Name: registration.Name, Labels: registration.Labels},
 		Spec:       libv1.SveltosClusterSpec{PullMode: true},
 	}
-	return cluster, c.Create(ctx, cluster, client.FieldOwner(fieldOwner))
+	return cluster, c.Create(ctx, cluster, client.FieldOwner(FieldOwner))
 }

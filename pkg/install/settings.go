@@ -79,7 +79,7 @@ func ConfirmRestore(ctx context.Context, c client.Client, now time.Time) error {
 	}
 	before := stored.DeepCopy()
 	stored.Data = labels.Merge(stored.Data, labels.Set{restoreKey: now.UTC().Format(time.RFC3339)})
-	if err := c.Patch(ctx, stored, client.MergeFrom(before), client.FieldOwner(fieldOwner+"-confirm")); err != nil {
+	if err := c.Patch(ctx, stored, client.MergeFrom(before), client.FieldOwner(FieldOwner+"-confirm")); err != nil {
 		return fmt.Errorf("recording the confirmation: %w", err)
 	}
 	return nil
@@ -107,7 +107,8 @@ func ParseCA(data []byte) ([]byte, error) {
 	return cert.EncodeCertificates(certificates...)
 }
 
-func (s Settings) validate() error {
+// Validate returns what is wrong with the settings, if anything.
+func (s Settings) Validate() error {
 	address, err := url.Parse(s.HubURL)
 	switch {
 	case err != nil || address.Scheme != "https" || address.Hostname() == "":

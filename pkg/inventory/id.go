@@ -30,6 +30,9 @@ func ReleaseID(release plan.ReleaseName) ID {
 	return ID{Group: releaseKind.Group, Kind: releaseKind.Kind, Namespace: release.Namespace, Name: release.Name}
 }
 
+// NamespaceID returns a Namespace's ID.
+func NamespaceID(name string) ID { return ID{Kind: "Namespace", Name: name} }
+
 // GroupKind returns the kind of object that id names.
 func (id ID) GroupKind() schema.GroupKind { return schema.GroupKind{Group: id.Group, Kind: id.Kind} }
 

@@ -64,6 +64,12 @@ type Item struct {
 	// Adopted items existed before Capstan, and are left behind when given up.
 	Adopted bool `json:"adopted,omitempty"`
 
+	// FromSveltos is set for an object that Sveltos deployed, until its fields are Capstan's.
+	FromSveltos bool `json:"fromSveltos,omitempty"`
+
+	// Tier is that of the reference that the object came from. Zero means the default.
+	Tier int32 `json:"tier,omitempty"`
+
 	// Inherited is set for an object that a release took over while it was running.
 	Inherited bool `json:"inherited,omitempty"`
 

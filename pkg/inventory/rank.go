@@ -1,6 +1,8 @@
 package inventory
 
 import (
+	"cmp"
+
 	configv1 "capstan.dev/capstan/api/config/v1beta1"
 	"capstan.dev/capstan/pkg/plan"
 )
@@ -15,4 +17,16 @@ type Rank struct {
 func (r Rank) Displaces(holder Rank) bool {
 	tenant := r.Profile.Kind == configv1.ProfileKind && holder.Profile.Kind != configv1.ProfileKind
 	return !tenant && r.Tier < holder.Tier
+}
+
+// Compare orders those who wait for the same item: ClusterProfiles first, and then by tier.
+func (r Rank) Compare(other Rank) int {
+	switch mine, theirs := r.Profile.Kind == configv1.ProfileKind, other.Profile.Kind == configv1.ProfileKind; {
+	case mine == theirs:
+		return cmp.Compare(r.Tier, other.Tier)
+	case mine:
+		return 1
+	default:
+		return -1
+	}
 }

@@ -26,6 +26,8 @@ type initOptions struct {
 	hubURL, caFile, image string
 	wait, manageSelf      bool
 	timeout               time.Duration
+
+	dryRun, dropUnknownFields bool
 }
 
 func newInit(hub *connection) *cobra.Command {
@@ -35,7 +37,10 @@ func newInit(hub *connection) *cobra.Command {
 		Short:   "Install or upgrade Capstan on the hub",
 		GroupID: managementGroup,
 		Long: `Install or upgrade the CRDs, the roles and the hub's Deployment, and record how
-agents reach the hub. It returns once the CRDs are served, and is safe to repeat.`,
+agents reach the hub. It returns once the CRDs are served, and is safe to repeat.
+
+On a hub that Sveltos has run, it says what it found and takes over in place. It
+refuses while Sveltos's controllers are running.`,
 		Example: `  # Install, and wait for the hub's pod.
   capstanctl init --hub-url https://hub.example.com:6443 --image registry.example.com/capstan:v1 --wait
 
@@ -43,7 +48,10 @@ agents reach the hub. It returns once the CRDs are served, and is safe to repeat
   capstanctl init --hub-url https://hub.example.com:6443 --manage-self
 
   # Agents come through a load balancer that has its own certificate.
-  capstanctl init --hub-url https://fleet.example.com --hub-ca-file balancer-ca.pem`,
+  capstanctl init --hub-url https://fleet.example.com --hub-ca-file balancer-ca.pem
+
+  # See what a move from Sveltos would meet.
+  capstanctl init --dry-run`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error { return options.run(cmd, hub) },
 	}
@@ -53,12 +61,14 @@ agents reach the hub. It returns once the CRDs are served, and is safe to repeat
 	flags.StringVar(&options.image, "image", "", "Image that holds /capstan-hub and /capstan-agent (default the one last given)")
 	flags.BoolVar(&options.manageSelf, "manage-self", false, "Also register the hub as cluster mgmt/mgmt, and install an agent in it")
 	flags.BoolVar(&options.wait, "wait", false, "Also wait until the hub's pods are available")
+	flags.BoolVar(&options.dryRun, "dry-run", false, "Only say what Sveltos has left on the hub, and whether it stands in the way")
+	flags.BoolVar(&options.dropUnknownFields, dropFieldsFlag, false, "Take over from Sveltos even if that drops fields which Capstan does not know")
 	flags.DurationVar(&options.timeout, "timeout", 5*time.Minute, "Time after which to give up")
 	return cmd
 }
 
 func (o *initOptions) run(cmd *cobra.Command, hub *connection) error {
-	if o.hubURL == "" {
+	if o.hubURL == "" && !o.dryRun {
 		return withHelpHint(cmd, errors.New("--hub-url is required: the URL at which agents reach the hub's API server"))
 	}
 	if err := checkTimeout(cmd, o.timeout); err != nil {
@@ -68,15 +78,24 @@ func (o *initOptions) run(cmd *cobra.Command, hub *connection) error {
 	if err != nil {
 		return err
 	}
-	ca, err := o.authorities(cmd, hub.config)
-	if err != nil {
-		return err
-	}
 	ctx, cancel := context.WithTimeout(cmd.Context(), o.timeout)
 	defer cancel()
+	if o.dryRun {
+		return o.inspect(ctx, cmd, c)
+	}
+	settings := install.Settings{HubURL: o.hubURL, Image: o.image}
+	if settings.CA, err = o.authorities(cmd, hub.config); err != nil {
+		return err
+	}
+	if err := settings.Validate(); err != nil {
+		return err
+	}
 
 	cmd.PrintErrf("Installing Capstan in the cluster at %s\n", hub.config.Host)
-	if err := installHub(ctx, cmd, c, install.Settings{HubURL: o.hubURL, CA: ca, Image: o.image}); err != nil {
+	if err := o.takeOver(ctx, cmd, c); err != nil {
+		return err
+	}
+	if err := installHub(ctx, cmd, c, settings); err != nil {
 		return err
 	}
 	self := install.Spoke{Client: c, Host: hub.config.Host}

@@ -36,7 +36,7 @@ type Agent struct {
 // NewAgent works out a cluster's agent. It reads nothing but the pull secrets.
 func NewAgent(ctx context.Context, sources AgentSources, cluster *fleet.Cluster) (Agent, error) {
 	config := sources.merge()
-	if err := (Settings{HubURL: config.HubURL, Image: config.Image}).validate(); err != nil {
+	if err := (Settings{HubURL: config.HubURL, Image: config.Image}).Validate(); err != nil {
 		return Agent{}, err
 	}
 	pullSecrets, err := copyPullSecrets(ctx, sources, config)

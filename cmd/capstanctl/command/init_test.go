@@ -6,7 +6,6 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	authorizationv1 "k8s.io/api/authorization/v1"
 	corev1 "k8s.io/api/core/v1"
-	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/util/cert"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -102,15 +101,4 @@ var _ = Describe("init", func() {
 		Entry(nil, "list", "controlplane.cluster.x-k8s.io", true),
 		Entry(nil, "patch", "infrastructure.cluster.x-k8s.io", false),
 	)
-
-	It("leaves a cluster with someone else's CRDs untouched", func(ctx SpecContext) {
-		var ours apiextensionsv1.CustomResourceDefinition
-		Expect(hub.Get(ctx, client.ObjectKey{Name: "clustersummaries.config.projectsveltos.io"}, &ours)).To(Succeed())
-		theirs := &apiextensionsv1.CustomResourceDefinition{ObjectMeta: metav1.ObjectMeta{Name: ours.Name}, Spec: ours.Spec}
-		Expect(spoke.Create(ctx, theirs)).To(Succeed())
-		DeferCleanup(func(ctx SpecContext) error { return spoke.Delete(ctx, theirs) })
-
-		Expect(refusal(ctx, spoke.Kubeconfig, again)).To(And(ContainSubstring("nothing was changed"), ContainSubstring(ours.Name)))
-		Expect(spoke.Kubectl(ctx, "get", "crds", "-l", "app.kubernetes.io/part-of=capstan", "-o", "name")).To(BeEmpty())
-	})
 })

@@ -61,9 +61,11 @@ func TestPredates(t *testing.T) {
 	for metadata, want := range map[string]bool{
 		"":                                      true,
 		"labels: {capstan.dev/managed: 'true'}": true,
-		"labels: {projectsveltos.io/reason: Resources}":                                                 true,
-		"labels: {projectsveltos.io/reason: Resources}, annotations: {projectsveltos.io/owner-name: a}": false,
-		"annotations: {capstan.dev/created-on-demand: 'true'}":                                          false,
+		"labels: {projectsveltos.io/reason: Resources}":                                                                                           true,
+		"labels: {projectsveltos.io/reason: Resources}, annotations: {projectsveltos.io/owner-name: a}":                                           false,
+		"labels: {projectsveltos.io/reason: Resources}, ownerReferences: [{apiVersion: config.projectsveltos.io/v1alpha1, kind: ClusterProfile}]": false,
+		"labels: {projectsveltos.io/reason: Resources}, ownerReferences: [{apiVersion: example.com/v1, kind: Profile}]":                           true,
+		"annotations: {capstan.dev/created-on-demand: 'true'}":                                                                                    false,
 	} {
 		g.Expect(Predates(parsed(g, "metadata: {"+metadata+"}"))).To(Equal(want), metadata)
 	}

@@ -15,14 +15,12 @@ import (
 	"k8s.io/client-go/rest"
 	"k8s.io/utils/clock"
 
-	"capstan.dev/capstan/pkg/apply"
 	"capstan.dev/capstan/pkg/broadcast"
 	"capstan.dev/capstan/pkg/check"
 	"capstan.dev/capstan/pkg/content"
 	"capstan.dev/capstan/pkg/discovery"
 	"capstan.dev/capstan/pkg/drift"
 	"capstan.dev/capstan/pkg/health"
-	"capstan.dev/capstan/pkg/helm"
 	"capstan.dev/capstan/pkg/inventory"
 	"capstan.dev/capstan/pkg/plan"
 )
@@ -72,8 +70,6 @@ type Engine struct {
 	connection *connection
 	confine    func(plan.Profile, inventory.ID) error
 	view       *discovery.View
-	objects    *apply.Client
-	releases   *helm.Client
 	detector   *drift.Detector
 	checks     *check.Follower
 	monitor    *health.Monitor
@@ -126,8 +122,6 @@ func New(options Options) (*Engine, error) {
 		agent: options.Agent, inventory: &inventory.Inventory{},
 		runs: map[inventory.Owner]*run{}, jobs: map[inventory.ID]*job{}, waits: map[*worker][]string{},
 	}
-	own := e.as(plan.Identity{})
-	e.objects, e.releases = own.objects, own.releases
 	e.detector = drift.NewDetector(driftObserver{e}, clock.RealClock{})
 	return e, nil
 }

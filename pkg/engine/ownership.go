@@ -117,14 +117,6 @@ func (e *Engine) displaces(r *run, tier int32, holding inventory.Holding) bool {
 
 func orDefault(tier int32) int32 { return cmp.Or(tier, configv1.DefaultTier) }
 
-func (w *worker) acquire(ctx context.Context, r *run, ids []inventory.ID, describe func(i int) (*inventory.Item, error)) error {
-	lost, err := w.takeAvailable(ctx, r, ids, describe)
-	if err == nil && len(lost) > 0 {
-		return lost[0]
-	}
-	return err
-}
-
 // takeAvailable lists the items as the run's, taking over those that others give up or must yield, and
 // returns the conflicts. If there are any it takes nothing, or with continueOnConflict all the rest.
 // describe is asked about the items that are new to the inventory.

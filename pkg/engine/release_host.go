@@ -126,5 +126,5 @@ func (h *releaseHost) Written(desired, live *unstructured.Unstructured) {
 }
 
 func (h *releaseHost) Prune(ctx context.Context, keep func(inventory.ID) bool, await bool) error {
-	return h.removeObjects(ctx, shelf{release: &h.id}, keep, await)
+	return h.removeObjects(ctx, shelf{release: &h.id, propagation: h.propagation}, keep, await)
 }

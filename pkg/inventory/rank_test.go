@@ -1,6 +1,7 @@
 package inventory
 
 import (
+	"slices"
 	"testing"
 
 	. "github.com/onsi/gomega"
@@ -24,4 +25,11 @@ func TestDisplaces(t *testing.T) {
 	} {
 		NewWithT(t).Expect(test.newcomer.Displaces(test.holder)).To(Equal(test.want), name)
 	}
+}
+
+func TestClusterProfilesInheritBeforeProfiles(t *testing.T) {
+	fleetWide, tenant := plan.Profile{Kind: configv1.ClusterProfileKind}, plan.Profile{Kind: configv1.ProfileKind}
+	waiting := []Rank{{tenant, 50}, {fleetWide, 200}, {tenant, 1}, {fleetWide, 100}}
+	slices.SortFunc(waiting, Rank.Compare)
+	NewWithT(t).Expect(waiting).To(Equal([]Rank{{fleetWide, 100}, {fleetWide, 200}, {tenant, 1}, {tenant, 50}}))
 }

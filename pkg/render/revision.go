@@ -1,99 +1,131 @@
 package render
 
 import (
-	"context"
 	"errors"
+	"maps"
+	"slices"
 
-	"k8s.io/apimachinery/pkg/api/equality"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	configv1 "capstan.dev/capstan/api/config/v1beta1"
+	"capstan.dev/capstan/pkg/content"
 	"capstan.dev/capstan/pkg/fleet"
 	"capstan.dev/capstan/pkg/plan"
-	"capstan.dev/capstan/pkg/source"
 )
 
 // Revision is a profile at one moment: its spec, the content it names and the
-// versions its charts resolved to. What depends on the cluster is read when rendering.
+// versions its charts resolved to. What depends on the cluster is in a ClusterContent, or is read when rendering.
 // It is stored, so a field may be added but never renamed.
 type Revision struct {
-	Profile fleet.ProfileID      `json:"profile"`
-	Spec    configv1.ProfileSpec `json:"spec"`
+	Profile  fleet.ProfileID      `json:"profile"`
+	Spec     configv1.ProfileSpec `json:"spec"`
+	Identity plan.Identity        `json:"identity,omitzero"`
 
-	// Sources holds nil for one that did not exist.
-	Sources map[string]*Source `json:"sources,omitempty"`
+	Frozen
 
-	// Charts is keyed by position in the spec.
+	// Charts is keyed by position in the spec. One that is packed from a directory is among the Trees.
 	Charts map[int]FrozenChart `json:"charts,omitempty"`
+
+	// own and freezing are set only on the copy that one Pass has.
+	own      *ClusterContent
+	freezing *freezing
 }
+
+// ClusterContent is, at one moment, the content whose name depends on the cluster. It is stored, as a Revision is.
+type ClusterContent struct {
+	Frozen
+
+	// Charts is keyed by what was asked for.
+	Charts map[string]FrozenChart `json:"charts,omitempty"`
+}
+
+// Frozen is content as it was read.
+type Frozen struct {
+	// Sources and Objects hold nil for one that did not exist. The latter are templateResourceRefs.
+	Sources map[string]*Source                    `json:"sources,omitempty"`
+	Objects map[string]*unstructured.Unstructured `json:"objects,omitempty"`
+
+	// Trees is keyed by what was asked for.
+	Trees map[string]FrozenTree `json:"trees,omitempty"`
+
+	outages   []string
+	unsettled bool
+}
+
+// Outages says, of content that has just been frozen, which trees are as they were only because
+// they cannot be fetched now. It is not settled while some have not been tried yet.
+func (f *Frozen) Outages() (messages []string, settled bool) { return f.outages, !f.unsettled }
 
 // FrozenChart is a chart, or why there was none.
 type FrozenChart struct {
-	Chart   *plan.Chart `json:"chart,omitempty"`
-	Reason  string      `json:"reason,omitempty"`
-	Message string      `json:"message,omitempty"`
+	Chart *plan.Chart `json:"chart,omitempty"`
+	Failure
 }
 
-// Freeze returns a profile's present revision. Charts are taken from the previous
-// one, if there is one, so that a repository's outage fails nothing that was working.
-// It returns ErrPending until every chart has been fetched or has failed.
-func Freeze(ctx context.Context, profile configv1.AnyProfile, inputs Inputs, previous *Revision) (*Revision, error) {
-	r := &Revision{
-		Profile: fleet.ProfileIDOf(profile), Spec: *profile.GetSpec().DeepCopy(),
-		Sources: map[string]*Source{}, Charts: map[int]FrozenChart{},
+func (c FrozenChart) chart() (plan.Chart, error) {
+	if c.Chart == nil {
+		return plan.Chart{}, c.err()
 	}
-	// Who gets a revision, and how fast, is no part of it.
-	r.Spec.ClusterSelector, r.Spec.ClusterRefs, r.Spec.SetRefs = configv1.ClusterSelector{}, nil, nil
-	r.Spec.MaxUpdate, r.Spec.StopMatchingBehavior = nil, ""
-
-	for _, ref := range contentReferences(&r.Spec) {
-		key, err := r.keyOf(ref, "")
-		if _, seen := r.Sources[key.String()]; seen || err != nil || !r.isFixed(ref) {
-			continue
-		}
-		s, err := inputs.Source(ctx, key)
-		if err != nil {
-			return nil, err
-		}
-		if s != nil && !s.isContent(key) {
-			s = &Source{Type: s.Type}
-		}
-		r.Sources[key.String()] = s
-	}
-
-	var pending error
-	sameSpec := previous != nil && equality.Semantic.DeepEqual(previous.Spec, r.Spec)
-	for i, chart := range r.Spec.HelmCharts {
-		if !r.isFixedChart(&chart) {
-			continue
-		}
-		var known []plan.Chart
-		// A range is resolved afresh when the spec changes, and not before.
-		if sameSpec || previous != nil && source.IsExactVersion(chart.ChartVersion) {
-			known = previous.FetchedCharts()
-		}
-		fetched, err := r.fetchChart(ctx, &chart, "", inputs, known)
-		switch failure, lasting := errors.AsType[*Error](err); {
-		case err == nil:
-			r.Charts[i] = FrozenChart{Chart: &fetched}
-		case lasting:
-			r.Charts[i] = FrozenChart{Reason: failure.Reason, Message: err.Error()}
-		case !errors.Is(err, ErrPending):
-			return nil, err
-		case sameSpec && previous.Charts[i].Reason == plan.ReasonFetchFailed:
-			r.Charts[i] = previous.Charts[i] // A failure stands while it is retried, across a restart too.
-		default:
-			pending = err
-		}
-	}
-	return r, pending
+	return *c.Chart, nil
 }
 
-// FetchedCharts lists the charts that the revision holds.
-func (r *Revision) FetchedCharts() []plan.Chart {
-	var charts []plan.Chart
-	for _, frozen := range r.Charts {
-		if frozen.Chart != nil {
-			charts = append(charts, *frozen.Chart)
+// Failure is an *Error, stored.
+type Failure struct {
+	Reason  string `json:"reason,omitempty"`
+	Message string `json:"message,omitempty"`
+}
+
+func (f Failure) err() error { return &Error{Reason: f.Reason, Cause: errors.New(f.Message)} }
+
+// Use has the Pass take what is named per cluster from c, which may be nil. A name that c lacks,
+// as after a change to the cluster's labels, is still read as it is.
+func (p *Pass) Use(c *ClusterContent) {
+	if p.revision != nil {
+		revision := *p.revision
+		revision.own, p.revision = c, &revision
+	}
+}
+
+// frozen lists where to look before reading anything.
+func (r *Revision) frozen() []*Frozen {
+	if r.own == nil {
+		return []*Frozen{&r.Frozen}
+	}
+	return []*Frozen{&r.Frozen, &r.own.Frozen}
+}
+
+func (r *Revision) isTenant() bool { return r.Profile.Namespace != "" }
+
+// Refs lists the stored content that the revision needs.
+func (r *Revision) Refs() []content.Ref { return r.refs(r.FetchedCharts()) }
+
+// Refs lists the stored content that c, which may be nil, needs.
+func (c *ClusterContent) Refs() []content.Ref {
+	if c == nil {
+		return nil
+	}
+	return c.refs(fetched(c.Charts))
+}
+
+func (f *Frozen) refs(charts []plan.Chart) (refs []content.Ref) {
+	for _, chart := range charts {
+		refs = append(refs, chart.Archive)
+	}
+	for _, key := range slices.Sorted(maps.Keys(f.Trees)) {
+		if tree := f.Trees[key].Tree; tree != nil {
+			refs = append(refs, tree.Archive)
+		}
+	}
+	return refs
+}
+
+// FetchedCharts lists the packaged charts that the revision holds.
+func (r *Revision) FetchedCharts() []plan.Chart { return fetched(r.Charts) }
+
+func fetched[K comparable](frozen map[K]FrozenChart) (charts []plan.Chart) {
+	for _, c := range frozen {
+		if c.Chart != nil {
+			charts = append(charts, *c.Chart)
 		}
 	}
 	return charts

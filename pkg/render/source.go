@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/validation/path"
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	configv1 "capstan.dev/capstan/api/config/v1beta1"
@@ -34,7 +35,7 @@ func FromSecret(secret *corev1.Secret) *Source {
 }
 
 func newSource(data map[string][]byte, secretType corev1.SecretType, annotations map[string]string) *Source {
-	s := &Source{Data: data, Type: secretType}
+	s := &Source{Data: data, Type: secretType, Subresources: annotations[configv1.SubresourcesAnnotation]}
 	for _, annotation := range switches {
 		if _, on := annotations[annotation]; on {
 			s.Switches = append(s.Switches, annotation)
@@ -46,22 +47,25 @@ func newSource(data map[string][]byte, secretType corev1.SecretType, annotations
 
 func (s *Source) isTemplate() bool { return slices.Contains(s.Switches, configv1.TemplateAnnotation) }
 
+func (s *Source) isLua() bool { return slices.Contains(s.Switches, configv1.LuaAnnotation) }
+
 func (s *Source) keys() []string { return slices.Sorted(maps.Keys(s.Data)) }
 
 // reference is a source as a profile names it: perhaps by template, perhaps without a namespace.
 type reference = configv1.ValueFrom
 
-// contentReferences lists the sources that a spec takes content from.
-func contentReferences(spec *configv1.ProfileSpec) []reference {
-	var references []reference
-	for _, ref := range spec.PolicyRefs {
-		references = append(references, reference{Kind: ref.Kind, Namespace: ref.Namespace, Name: ref.Name})
-	}
+func isContentKind(kind string) bool { return kind == ConfigMapKind || kind == SecretKind }
+
+// valueReferences lists the sources that a spec takes values and patches from.
+func valueReferences(spec *configv1.ProfileSpec) []reference {
+	references := slices.Clone(spec.PatchesFrom)
 	for _, ref := range spec.KustomizationRefs {
-		references = append(references, reference{Kind: ref.Kind, Namespace: ref.Namespace, Name: ref.Name})
+		references = append(references, ref.ValuesFrom...)
 	}
 	for _, chart := range spec.HelmCharts {
-		references = append(references, chart.ValuesFrom...)
+		if chart.HelmChartAction != configv1.HelmChartActionUninstall {
+			references = append(references, chart.ValuesFrom...)
+		}
 	}
 	return references
 }
@@ -77,28 +81,31 @@ func (r *Revision) keyOf(ref reference, clusterNamespace string) (SourceKey, err
 	if r.Profile.Namespace != "" && key.Namespace != r.Profile.Namespace {
 		return key, invalid("%s: a Profile reads only its own namespace, %s", key, r.Profile.Namespace)
 	}
-	if len(validation.IsDNS1123Label(key.Namespace))+len(validation.IsDNS1123Subdomain(key.Name)) > 0 {
+	if len(validation.IsDNS1123Label(key.Namespace))+len(path.IsValidPathSegmentName(key.Name)) > 0 || key.Name == "" ||
+		isContentKind(key.Kind) && len(validation.IsDNS1123Subdomain(key.Name)) > 0 {
 		return key, invalid("%s %q in namespace %q: no object can have that name", key.Kind, key.Name, key.Namespace)
 	}
 	return key, nil
 }
 
+// resolve expands a reference, and says which object it means for this cluster.
+func (r *reading) resolve(ctx context.Context, ref reference) (SourceKey, error) {
+	if err := r.expandAll(ctx, map[string]*string{"name": &ref.Name, "namespace": &ref.Namespace}); err != nil {
+		return SourceKey{}, fmt.Errorf("the reference to a %s: %w", ref.Kind, err)
+	}
+	return r.revision.keyOf(ref, r.cluster.ID.Namespace)
+}
+
 // content returns a source of manifests or values, or nil if it is optional and does not exist.
 func (r *reading) content(ctx context.Context, ref reference) (SourceKey, *Source, error) {
-	if err := r.expandAll(ctx, map[string]*string{"name": &ref.Name, "namespace": &ref.Namespace}); err != nil {
-		return SourceKey{}, nil, fmt.Errorf("the reference to a %s: %w", ref.Kind, err)
-	}
-	key, err := r.revision.keyOf(ref, r.cluster.ID.Namespace)
+	key, err := r.resolve(ctx, ref)
 	if err != nil {
 		return key, nil, err
 	}
-	s, frozen := r.revision.Sources[key.String()]
-	if !frozen {
-		if s, err = r.inputs.Source(ctx, key); err != nil {
-			return key, nil, err
-		}
-	}
+	s, err := r.source(ctx, key)
 	switch {
+	case err != nil:
+		return key, nil, err
 	case s == nil && ref.Optional:
 		return key, nil, nil
 	case s == nil:
@@ -106,13 +113,25 @@ func (r *reading) content(ctx context.Context, ref reference) (SourceKey, *Sourc
 	case !s.isContent(key):
 		return key, nil, invalid("%s has type %s, and must have type %s to be deployed", key, s.Type, configv1.ContentSecretType)
 	}
-	for _, annotation := range s.Switches {
-		if annotation != configv1.TemplateAnnotation {
-			return key, nil, invalid("%s: this release does not support annotation %s", key, annotation)
-		}
-	}
 	r.note(s.Digest)
 	return key, s, nil
+}
+
+// source returns a ConfigMap or Secret as it was frozen, or else as it is.
+func (r *reading) source(ctx context.Context, key SourceKey) (*Source, error) {
+	for _, frozen := range r.revision.frozen() {
+		if s, found := frozen.Sources[key.String()]; found {
+			return s, nil
+		}
+	}
+	s, err := r.inputs.Source(ctx, key)
+	if f := r.revision.freezing; f != nil && err == nil {
+		if s != nil && !s.isContent(key) {
+			s = &Source{Type: s.Type}
+		}
+		f.into.Sources[key.String()] = s
+	}
+	return s, err
 }
 
 // isContent is false for a Secret whose owner has not consented, by its type, to its being deployed.
@@ -120,7 +139,7 @@ func (s *Source) isContent(key SourceKey) bool {
 	return key.Kind != SecretKind || s.Type == configv1.ContentSecretType
 }
 
-func missing(key SourceKey) error {
+func missing(key fmt.Stringer) error {
 	return &Error{Reason: plan.ReasonSourceMissing, Cause: fmt.Errorf("%s does not exist", key)}
 }
 

@@ -12,6 +12,8 @@ import (
 )
 
 const (
+	chartFile = "Chart.yaml"
+
 	// maxUnpackedBytes is Helm's own limit.
 	maxUnpackedBytes = 100 << 20
 	maxMetadataBytes = 1 << 20
@@ -24,14 +26,14 @@ func readChart(archive []byte) (Chart, error) {
 		if _, ours := errors.AsType[problem](err); !ours {
 			err = problem("it is not a whole gzipped tarball")
 		}
-		return Chart{}, problemf("the download is not a usable Helm chart: %v", err)
+		return Chart{}, problemf("it is not a usable Helm chart: %v", err)
 	}
 	var metadata struct {
 		Name    string `yaml:"name"`
 		Version string `yaml:"version"`
 	}
 	if yaml.Unmarshal(text, &metadata) != nil || metadata.Name == "" || metadata.Version == "" {
-		return Chart{}, problem("the download is not a usable Helm chart: it has no Chart.yaml with a name and a version")
+		return Chart{}, problem("it is not a usable Helm chart: it has no Chart.yaml with a name and a version")
 	}
 	return Chart{Name: metadata.Name, Version: metadata.Version, Archive: archive}, nil
 }
@@ -55,7 +57,7 @@ func chartMetadata(archive []byte) ([]byte, error) {
 			return nil, err
 		}
 		// Charts packed on Windows have backslashes.
-		if _, name, _ := strings.Cut(strings.ReplaceAll(header.Name, `\`, "/"), "/"); name != "Chart.yaml" {
+		if _, name, _ := strings.Cut(strings.ReplaceAll(header.Name, `\`, "/"), "/"); name != chartFile {
 			continue
 		}
 		if header.Size > maxMetadataBytes {

@@ -1,18 +1,22 @@
-// Package source fetches Helm charts from HTTP repositories and OCI registries.
+// Package source fetches Helm charts from HTTP repositories and OCI registries,
+// and trees of files from Git repositories, URLs and OCI artifacts.
 //
-// It reads no Docker or Helm configuration, and neither retries nor keeps archives.
+// It reads no Docker, Helm, Git or SSH configuration, and neither retries nor keeps archives.
 // Its errors hold no credentials and read the same on each attempt, so they can go into status.
 package source
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"net/url"
 	"strings"
 	"time"
+
+	"k8s.io/utils/lru"
 )
 
-// ChartRequest names a chart to fetch.
+// ChartRequest names a chart to fetch. Its JSON is hashed and stored, so a new field must be left out while it is unset.
 type ChartRequest struct {
 	// RepositoryURL is an http(s):// repository, or the oci:// path above the chart.
 	RepositoryURL string
@@ -20,6 +24,15 @@ type ChartRequest struct {
 	// Version is a version or a range. Empty means the newest that is not a pre-release.
 	Version string
 	Access  Access
+
+	// Resolved, if set, is the version that the range stood for before, and is fetched in its place.
+	Resolved string `json:"-"`
+	// Keyring, if set, holds the PGP keys of which one must have signed the chart's provenance file.
+	Keyring []byte `json:",omitempty"`
+	// Dependencies, if set, has the subcharts fetched that the chart names and lacks.
+	Dependencies *Dependencies `json:",omitempty"`
+	// CacheTokens keeps what a registry's token service grants for later fetches with the same Access.
+	CacheTokens bool `json:"-"`
 }
 
 // Access is what it takes to reach a repository.
@@ -32,6 +45,30 @@ type Access struct {
 	InsecureSkipTLSVerify bool
 	// PlainHTTP talks to an OCI registry without TLS.
 	PlainHTTP bool
+
+	// Token is a bearer token, in place of Username and Password.
+	Token string `json:",omitempty"`
+	// PassCredentialsAll sends the login to every host that a repository's index or a chart's dependencies name.
+	PassCredentialsAll bool `json:",omitempty"`
+	// SSHKey is a private key, which Password unlocks if need be. KnownHosts must list the server's key.
+	SSHKey     []byte `json:",omitempty"`
+	KnownHosts []byte `json:",omitempty"`
+
+	// Hosts limits where the fetch may connect.
+	Hosts Hosts `json:",omitempty"`
+	// Tenant marks a namespaced Profile's fetch, for whoever sets Hosts.
+	Tenant bool `json:"-"`
+}
+
+func (a *Access) hasLogin() bool { return a.Username != "" || a.Password != "" || a.Token != "" }
+
+// takeLogin removes the login from a URL, and uses it if there is no other.
+func (a *Access) takeLogin(location *url.URL) {
+	if login := location.User; login != nil && !a.hasLogin() {
+		a.Username = login.Username()
+		a.Password, _ = login.Password()
+	}
+	location.User = nil
 }
 
 // Chart is a packaged chart. Name and Version are those of its Chart.yaml.
@@ -45,6 +82,13 @@ type limits struct {
 	// response bounds connecting, and then the wait for each response's header.
 	response, fetch          time.Duration
 	indexBytes, archiveBytes int64
+	// A tree is bounded as it is downloaded, as it is unpacked, and as the part that is wanted is packed again.
+	downloadBytes, snapshotBytes, bundleBytes int64
+}
+
+var defaultLimits = limits{
+	response: 10 * time.Second, fetch: 2 * time.Minute, indexBytes: 256 << 20, archiveBytes: 32 << 20,
+	downloadBytes: 64 << 20, snapshotBytes: 128 << 20, bundleBytes: 20 << 20,
 }
 
 func (l limits) tooSlow() error {
@@ -55,14 +99,12 @@ func (l limits) tooSlow() error {
 type Charts struct {
 	limits  limits
 	indexes *indexCache
+	tokens  *lru.Cache
 }
 
 // NewCharts returns a Charts that shares the download of an index between requests that come close together.
 func NewCharts() *Charts {
-	return &Charts{
-		limits:  limits{response: 10 * time.Second, fetch: 2 * time.Minute, indexBytes: 256 << 20, archiveBytes: 32 << 20},
-		indexes: newIndexCache(30 * time.Second),
-	}
+	return &Charts{limits: defaultLimits, indexes: newIndexCache(30 * time.Second), tokens: lru.New(256)}
 }
 
 // Fetch downloads a chart and verifies its digest.
@@ -75,11 +117,8 @@ func (c *Charts) Fetch(ctx context.Context, request ChartRequest) (Chart, error)
 	if err != nil {
 		return Chart{}, fmt.Errorf("%s: %w", subject, err)
 	}
-	if login := location.User; login != nil && request.Access.Username == "" && request.Access.Password == "" {
-		request.Access.Username = login.Username()
-		request.Access.Password, _ = login.Password()
-	}
-	location.User = nil
+	request.Access.takeLogin(location)
+	request.Version = cmp.Or(request.Resolved, request.Version)
 
 	limited, cancel := context.WithTimeout(ctx, c.limits.fetch)
 	defer cancel()
@@ -102,16 +141,26 @@ func (c *Charts) fetch(ctx context.Context, location *url.URL, request ChartRequ
 	}
 	defer transport.CloseIdleConnections()
 
-	var archive []byte
+	var archive, provenance []byte
 	if location.Scheme == "oci" {
-		archive, err = c.fromRegistry(ctx, transport, location, request)
+		archive, provenance, err = c.fromRegistry(ctx, transport, location, request)
 	} else {
-		archive, err = c.fromRepository(ctx, transport, location, request)
+		archive, provenance, err = c.fromRepository(ctx, transport, location, request)
 	}
 	if err != nil {
 		return Chart{}, err
 	}
-	return readChart(archive)
+	chart, err := readChart(archive)
+	if err == nil && len(request.Keyring) > 0 {
+		err = cmp.Or(verifyProvenance(archive, provenance, request.Keyring), checkSigned(chart, request))
+	}
+	if err == nil && request.Dependencies != nil {
+		// The login may have come from the URL.
+		dependencies := *request.Dependencies
+		dependencies.Repository, dependencies.Access = request.RepositoryURL, request.Access
+		chart.Archive, err = c.withDependencies(ctx, archive, &dependencies)
+	}
+	return chart, err
 }
 
 // parseRepositoryURL does not repeat a bad URL, in which a password could be anywhere.
@@ -120,16 +169,18 @@ func parseRepositoryURL(raw string) (*url.URL, error) {
 	if err != nil {
 		return nil, problem("the repository URL is not a valid URL")
 	}
-	if location.Host == "" || location.Scheme != "http" && location.Scheme != "https" && location.Scheme != "oci" {
+	if location.Host == "" || !isHTTP(location) && location.Scheme != "oci" {
 		return nil, problem("the repository URL must start with http://, https:// or oci:// and a host")
 	}
 	location.Path, location.RawPath = strings.TrimRight(location.Path, "/"), strings.TrimRight(location.RawPath, "/")
 	return location, nil
 }
 
+func isHTTP(location *url.URL) bool { return location.Scheme == "http" || location.Scheme == "https" }
+
 // display leaves out the parts of a URL that can hold credentials.
 func display(location *url.URL) string {
-	if strings.Contains(location.Path+location.RawQuery+location.Fragment, "@") {
+	if strings.Contains(strings.Replace(location.Path, "@sha256:", "", 1)+location.RawQuery+location.Fragment, "@") {
 		// An unescaped "/", "?" or "#" in a password moves it into the host and the path.
 		return location.Scheme + "://[hidden]"
 	}

@@ -17,6 +17,34 @@ import (
 	"oras.land/oras-go/v2/registry/remote/errcode"
 )
 
+// ErrorKind says what a failure to fetch a tree means for its content.
+type ErrorKind int
+
+// The values of ErrorKind.
+const (
+	// Unreachable says nothing about the content: the download failed.
+	Unreachable ErrorKind = iota
+	// Absent means that the origin does not exist.
+	Absent
+	// Hidden means that the origin seems not to exist, by an answer that can have other causes.
+	Hidden
+	// NoSuchPath means that the origin exists, and lacks what was selected.
+	NoSuchPath
+	// Unusable means that the request, or what it selects, is wrong.
+	Unusable
+	// DependencyFailed means that a chart's dependency could not be fetched.
+	DependencyFailed
+)
+
+// Error is a failure to fetch a tree.
+type Error struct {
+	Kind  ErrorKind
+	Cause error
+}
+
+func (e *Error) Error() string { return e.Cause.Error() }
+func (e *Error) Unwrap() error { return e.Cause }
+
 // problem is an error in our own words, which makes it safe to show.
 type problem string
 

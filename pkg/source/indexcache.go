@@ -9,10 +9,10 @@ import (
 	"time"
 )
 
-// indexKey covers the credentials, so that nobody sees an index with another's rights.
-type indexKey [sha256.Size]byte
+// accessKey covers the credentials, so that nobody reads with another's rights.
+type accessKey [sha256.Size]byte
 
-func newIndexKey(location *url.URL, access Access) indexKey {
+func newAccessKey(location *url.URL, access Access) accessKey {
 	return sha256.Sum256(fmt.Appendf(nil, "%q %#v", location, access))
 }
 
@@ -20,7 +20,7 @@ func newIndexKey(location *url.URL, access Access) indexKey {
 type indexCache struct {
 	lifetime  time.Duration
 	mutex     sync.Mutex
-	downloads map[indexKey]*indexDownload
+	downloads map[accessKey]*indexDownload
 }
 
 type indexDownload struct {
@@ -34,12 +34,12 @@ type indexDownload struct {
 }
 
 func newIndexCache(lifetime time.Duration) *indexCache {
-	return &indexCache{lifetime: lifetime, downloads: map[indexKey]*indexDownload{}}
+	return &indexCache{lifetime: lifetime, downloads: map[accessKey]*indexDownload{}}
 }
 
 // get returns a finished download other than outdated, and whether it finished during this call.
 func (c *indexCache) get(
-	ctx context.Context, key indexKey, outdated *indexDownload, load func(context.Context) (index, error),
+	ctx context.Context, key accessKey, outdated *indexDownload, load func(context.Context) (index, error),
 ) (download *indexDownload, fresh bool, err error) {
 	c.mutex.Lock()
 	if download = c.downloads[key]; download == nil || download == outdated {
@@ -59,7 +59,7 @@ func (c *indexCache) get(
 }
 
 // start needs the mutex held. The download goes on for as long as anyone waits, whoever began it.
-func (c *indexCache) start(ctx context.Context, key indexKey, load func(context.Context) (index, error)) *indexDownload {
+func (c *indexCache) start(ctx context.Context, key accessKey, load func(context.Context) (index, error)) *indexDownload {
 	ctx, cancel := context.WithCancel(context.WithoutCancel(ctx))
 	download := &indexDownload{done: make(chan struct{}), cancel: cancel}
 	c.downloads[key] = download
@@ -83,7 +83,7 @@ func (c *indexCache) start(ctx context.Context, key indexKey, load func(context.
 	return download
 }
 
-func (c *indexCache) leave(key indexKey, download *indexDownload) {
+func (c *indexCache) leave(key accessKey, download *indexDownload) {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
 	if download.waiters--; download.waiters == 0 && !download.finished() {
@@ -92,7 +92,7 @@ func (c *indexCache) leave(key indexKey, download *indexDownload) {
 	}
 }
 
-func (c *indexCache) forget(key indexKey, download *indexDownload) {
+func (c *indexCache) forget(key accessKey, download *indexDownload) {
 	if c.downloads[key] == download {
 		delete(c.downloads, key)
 	}

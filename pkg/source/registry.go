@@ -22,50 +22,71 @@ import (
 const (
 	chartMediaType       = "application/vnd.cncf.helm.chart.content.v1.tar+gzip"
 	legacyChartMediaType = "application/tar+gzip"
+	provenanceMediaType  = "application/vnd.cncf.helm.chart.provenance.v1.prov"
 
 	maxTags = 100_000
 )
 
-func (c *Charts) fromRegistry(ctx context.Context, transport http.RoundTripper, location *url.URL, request ChartRequest) ([]byte, error) {
-	repository, err := openRegistry(transport, location, request)
-	if err != nil {
-		return nil, err
-	}
-	manifest, err := findManifest(ctx, repository, request.Version)
-	if err != nil {
-		return nil, err
-	}
-	i := slices.IndexFunc(manifest.Layers, func(layer ocispec.Descriptor) bool {
-		return layer.MediaType == chartMediaType || layer.MediaType == legacyChartMediaType
-	})
-	if i < 0 {
-		return nil, problem("the artifact is not a Helm chart")
-	}
-	if size := manifest.Layers[i].Size; size > c.limits.archiveBytes {
-		return nil, failed("downloading the archive", tooLarge(size, c.limits.archiveBytes))
-	}
-	archive, err := content.FetchAll(ctx, repository.Blobs(), manifest.Layers[i])
-	if err != nil {
-		return nil, failed("downloading the archive", err)
-	}
-	return archive, nil
-}
-
-func openRegistry(transport http.RoundTripper, location *url.URL, request ChartRequest) (*remote.Repository, error) {
+// fromRegistry returns a chart's archive, and its provenance file if that is to be verified.
+func (c *Charts) fromRegistry(ctx context.Context, transport http.RoundTripper, location *url.URL, request ChartRequest) (archive, provenance []byte, err error) {
 	reference := registry.Reference{Registry: location.Host, Repository: strings.TrimPrefix(location.Path+"/"+request.Name, "/")}
 	if reference.Validate() != nil {
-		return nil, problem("the URL and the chart's name do not make a valid OCI repository name")
+		return nil, nil, problem("the URL and the chart's name do not make a valid OCI repository name")
+	}
+	repository := openRegistry(transport, reference, request.Access, c.tokenCache(location, request))
+	manifest, err := findManifest(ctx, repository, request.Version)
+	if err != nil {
+		return nil, nil, err
+	}
+	read := func(what string, limit int64, mediaTypes ...string) ([]byte, error) {
+		i := slices.IndexFunc(manifest.Layers, func(layer ocispec.Descriptor) bool { return slices.Contains(mediaTypes, layer.MediaType) })
+		if i < 0 {
+			return nil, problemf("the artifact holds no Helm %s", what)
+		}
+		if size := manifest.Layers[i].Size; size > limit {
+			return nil, failed("downloading the "+what, tooLarge(size, limit))
+		}
+		data, err := content.FetchAll(ctx, repository.Blobs(), manifest.Layers[i])
+		if err != nil {
+			return nil, failed("downloading the "+what, err)
+		}
+		return data, nil
+	}
+	archive, err = read("archive", c.limits.archiveBytes, chartMediaType, legacyChartMediaType)
+	if err == nil && len(request.Keyring) > 0 {
+		provenance, err = read("provenance file", maxMetadataBytes, provenanceMediaType)
+	}
+	return archive, provenance, err
+}
+
+// tokenCache returns the cache that is kept for these credentials, or nil if the request wants none.
+func (c *Charts) tokenCache(location *url.URL, request ChartRequest) auth.Cache {
+	if !request.CacheTokens {
+		return nil
+	}
+	key := newAccessKey(location, request.Access)
+	cache, found := c.tokens.Get(key)
+	if !found {
+		cache = auth.NewCache()
+		c.tokens.Add(key, cache)
+	}
+	return cache.(auth.Cache)
+}
+
+func openRegistry(transport http.RoundTripper, reference registry.Reference, access Access, tokens auth.Cache) *remote.Repository {
+	if tokens == nil {
+		tokens = auth.NewCache()
 	}
 	return &remote.Repository{
 		Reference: reference,
-		PlainHTTP: request.Access.PlainHTTP,
+		PlainHTTP: access.PlainHTTP,
 		Client: &auth.Client{
 			Client:     newClient(transport),
 			Header:     http.Header{"User-Agent": {userAgent}},
-			Cache:      auth.NewCache(),
-			Credential: auth.StaticCredential(reference.Host(), auth.Credential{Username: request.Access.Username, Password: request.Access.Password}),
+			Cache:      tokens,
+			Credential: auth.StaticCredential(reference.Host(), auth.Credential{Username: access.Username, Password: access.Password, AccessToken: access.Token}),
 		},
-	}, nil
+	}
 }
 
 // findManifest lists tags only when it must, since that is slow and not always allowed.

@@ -11,9 +11,10 @@ import (
 	"strings"
 )
 
-func (c *Charts) fromRepository(ctx context.Context, transport http.RoundTripper, location *url.URL, request ChartRequest) ([]byte, error) {
+// fromRepository returns a chart's archive, and its provenance file if that is to be verified.
+func (c *Charts) fromRepository(ctx context.Context, transport http.RoundTripper, location *url.URL, request ChartRequest) (archive, provenance []byte, err error) {
 	client := repositoryClient{client: newClient(transport), location: location, access: request.Access}
-	key := newIndexKey(location, request.Access)
+	key := newAccessKey(location, request.Access)
 	load := func(ctx context.Context) (index, error) {
 		// Without a limit of its own, a stalled download would live on while new requests kept joining it.
 		ctx, cancel := context.WithTimeout(ctx, c.limits.fetch)
@@ -33,7 +34,7 @@ func (c *Charts) fromRepository(ctx context.Context, transport http.RoundTripper
 	for {
 		download, fresh, err := c.indexes.get(ctx, key, outdated, load)
 		if err != nil {
-			return nil, err
+			return nil, nil, err
 		}
 		mayBeOutdated := !fresh && outdated == nil
 		outdated = download
@@ -43,26 +44,29 @@ func (c *Charts) fromRepository(ctx context.Context, transport http.RoundTripper
 			if mayBeOutdated {
 				continue
 			}
-			return nil, err
+			return nil, nil, err
 		}
 		archive, err := client.archive(ctx, entry, c.limits.archiveBytes)
 		if err == nil {
-			return archive, nil
+			if len(request.Keyring) > 0 {
+				provenance, err = client.provenance(ctx, entry)
+			}
+			return archive, provenance, err
 		}
 		// The version may have been published anew, or moved.
 		if !mayBeOutdated || !errors.Is(err, errDigestMismatch) && !errors.Is(err, statusError(http.StatusNotFound)) {
-			return nil, failed("downloading the archive", err)
+			return nil, nil, failed("downloading the archive", err)
 		}
 	}
 }
 
 func (c repositoryClient) index(ctx context.Context, limit int64) (index, error) {
-	body, err := c.open(ctx, c.location.JoinPath("index.yaml"), http.Header{}, limit)
+	response, err := c.send(ctx, http.MethodGet, c.location.JoinPath("index.yaml"), http.Header{}, nil, limit)
 	if err != nil {
 		return nil, err
 	}
-	defer func() { _ = body.Close() }()
-	return decodeIndex(body)
+	defer func() { _ = response.Body.Close() }()
+	return decodeIndex(response.Body)
 }
 
 func (c repositoryClient) archive(ctx context.Context, entry indexEntry, limit int64) ([]byte, error) {
@@ -70,13 +74,7 @@ func (c repositoryClient) archive(ctx context.Context, entry indexEntry, limit i
 	if err != nil {
 		return nil, err
 	}
-	// Some servers label a .tgz as gzip-encoded. Go would unpack it, unless the header is our own.
-	body, err := c.open(ctx, target, http.Header{"Accept-Encoding": {"identity"}}, limit)
-	if err != nil {
-		return nil, err
-	}
-	defer func() { _ = body.Close() }()
-	archive, err := io.ReadAll(body)
+	archive, err := c.read(ctx, target, limit)
 	if err != nil {
 		return nil, err
 	}
@@ -85,6 +83,32 @@ func (c repositoryClient) archive(ctx context.Context, entry indexEntry, limit i
 		return nil, errDigestMismatch
 	}
 	return archive, nil
+}
+
+func (c repositoryClient) provenance(ctx context.Context, entry indexEntry) ([]byte, error) {
+	target, err := c.resolve(entry.url)
+	if err != nil {
+		return nil, err
+	}
+	target.Path += ".prov"
+	if target.RawPath != "" {
+		target.RawPath += ".prov"
+	}
+	provenance, err := c.read(ctx, target, maxMetadataBytes)
+	if err != nil {
+		return nil, failed("downloading the provenance file", err)
+	}
+	return provenance, nil
+}
+
+func (c repositoryClient) read(ctx context.Context, target *url.URL, limit int64) ([]byte, error) {
+	// Some servers label a .tgz as gzip-encoded. Go would unpack it, unless the header is our own.
+	response, err := c.send(ctx, http.MethodGet, target, http.Header{"Accept-Encoding": {"identity"}}, nil, limit)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = response.Body.Close() }()
+	return io.ReadAll(response.Body)
 }
 
 // resolve follows Helm: a relative URL is below the repository's path, and inherits its query.
@@ -97,7 +121,7 @@ func (c repositoryClient) resolve(reference string) (*url.URL, error) {
 	if target.Scheme == "oci" {
 		return nil, problemf("the index points to a registry; fetch %s through an oci:// repository URL", display(target))
 	}
-	if target.Scheme != "http" && target.Scheme != "https" {
+	if !isHTTP(target) {
 		return nil, problem("the index gives a URL that is not HTTP")
 	}
 	if parsed.Host == "" && target.RawQuery == "" {

@@ -18,7 +18,7 @@ const (
 	userAgent    = "capstan"
 )
 
-func newTransport(access Access, timeout time.Duration) (*http.Transport, error) {
+func newTransport(access Access, timeout time.Duration) (*confinedTransport, error) {
 	config := &tls.Config{MinVersion: tls.VersionTLS12, InsecureSkipVerify: access.InsecureSkipTLSVerify} //nolint:gosec // The profile asks for it.
 	if len(access.CA) > 0 {
 		var err error
@@ -29,14 +29,14 @@ func newTransport(access Access, timeout time.Duration) (*http.Transport, error)
 			return nil, problem("the CA holds no PEM certificate")
 		}
 	}
-	return &http.Transport{
+	return &confinedTransport{hosts: access.Hosts, Transport: &http.Transport{
 		Proxy:                 http.ProxyFromEnvironment,
 		DialContext:           (&net.Dialer{Timeout: timeout}).DialContext,
 		TLSClientConfig:       config,
 		TLSHandshakeTimeout:   timeout,
 		ResponseHeaderTimeout: timeout,
 		IdleConnTimeout:       timeout,
-	}, nil
+	}}, nil
 }
 
 func newClient(transport http.RoundTripper) *http.Client {
@@ -56,28 +56,36 @@ func checkRedirect(request *http.Request, via []*http.Request) error {
 }
 
 func origin(u *url.URL) string {
-	port := "443"
-	if u.Scheme == "http" {
-		port = "80"
-	}
-	return u.Scheme + "://" + net.JoinHostPort(strings.ToLower(u.Hostname()), cmp.Or(u.Port(), port))
+	return u.Scheme + "://" + net.JoinHostPort(strings.ToLower(u.Hostname()), portOf(u))
 }
 
-// repositoryClient reads from an HTTP repository, and from wherever its index points.
+func portOf(u *url.URL) string {
+	if u.Scheme == "http" {
+		return cmp.Or(u.Port(), "80")
+	}
+	return cmp.Or(u.Port(), "443")
+}
+
+// repositoryClient reads from an HTTP server, and from wherever that points.
 type repositoryClient struct {
 	client   *http.Client
 	location *url.URL
 	access   Access
 }
 
-func (c repositoryClient) open(ctx context.Context, target *url.URL, header http.Header, limit int64) (io.ReadCloser, error) {
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, target.String(), nil)
+// send returns a response of status 200, whose body fails past the limit.
+func (c repositoryClient) send(ctx context.Context, method string, target *url.URL, header http.Header, body io.Reader, limit int64) (*http.Response, error) {
+	request, err := http.NewRequestWithContext(ctx, method, target.String(), body)
 	if err != nil {
 		return nil, err
 	}
 	request.Header = header
-	request.Header.Set("User-Agent", userAgent)
-	if origin(target) == origin(c.location) && (c.access.Username != "" || c.access.Password != "") {
+	request.Header.Set("User-Agent", cmp.Or(header.Get("User-Agent"), userAgent))
+	switch {
+	case origin(target) != origin(c.location) && !c.access.PassCredentialsAll:
+	case c.access.Token != "":
+		request.Header.Set("Authorization", "Bearer "+c.access.Token)
+	case c.access.hasLogin():
 		request.SetBasicAuth(c.access.Username, c.access.Password)
 	}
 	response, err := c.client.Do(request)
@@ -90,7 +98,8 @@ func (c repositoryClient) open(ctx context.Context, target *url.URL, header http
 	case response.ContentLength > limit:
 		err = tooLarge(response.ContentLength, limit)
 	default:
-		return &boundedBody{ReadCloser: response.Body, limit: limit}, nil
+		response.Body = &boundedBody{ReadCloser: response.Body, limit: limit}
+		return response, nil
 	}
 	_ = response.Body.Close()
 	return nil, err

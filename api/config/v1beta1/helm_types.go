@@ -17,14 +17,19 @@ const (
 
 // HelmChart is one Helm release. The hub fetches the chart, so a managed
 // cluster needs no route to the repository.
-// +kubebuilder:validation:XValidation:rule="!(self.repositoryURL.startsWith('http') || self.repositoryURL.startsWith('oci://')) || (has(self.chartName) && size(self.chartName) > 0 && has(self.chartVersion) && size(self.chartVersion) > 0)",message="chartName and chartVersion are required for an HTTP or OCI repository"
+// +kubebuilder:validation:XValidation:rule="has(self.repositoryURL) != has(self.git)",message="set exactly one of repositoryURL and git"
+// +kubebuilder:validation:XValidation:rule="!has(self.repositoryURL) || !(self.repositoryURL.startsWith('http') || self.repositoryURL.startsWith('oci://')) || (has(self.chartName) && size(self.chartName) > 0 && has(self.chartVersion) && size(self.chartVersion) > 0)",message="chartName and chartVersion are required for an HTTP or OCI repository"
 type HelmChart struct {
 	// repositoryURL is an http:// or https:// chart repository, an oci:// path
 	// without the chart's name, or a directory of a Flux source, written
 	// gitrepository://NAMESPACE/NAME/PATH (likewise ocirepository and bucket).
 	// +kubebuilder:validation:MinLength=1
-	// +required
-	RepositoryURL string `json:"repositoryURL"`
+	// +optional
+	RepositoryURL string `json:"repositoryURL,omitempty"`
+
+	// git takes the chart from a directory of a Git repository, in place of repositoryURL.
+	// +optional
+	Git *GitChart `json:"git,omitempty"`
 
 	// repositoryName is the alias that "helm repo add" would be given. Its only
 	// effect is that the prefix "<repositoryName>/" is dropped from chartName.
@@ -32,13 +37,13 @@ type HelmChart struct {
 	RepositoryName string `json:"repositoryName,omitempty"`
 
 	// chartName is the chart in the repository, such as "web" or "acme/web".
-	// It is required, except for a Flux source.
+	// It is required, and is not used for Git or a Flux source.
 	// +optional
 	ChartName string `json:"chartName,omitempty"`
 
-	// chartVersion is the chart's version, with or without a leading "v". A lower
-	// version than the installed one is a downgrade. It is required, except for a
-	// Flux source.
+	// chartVersion is the chart's version, with or without a leading "v", or a range,
+	// which is resolved when the spec changes. A lower version than the installed one
+	// is a downgrade. It is required, and is not used for Git or a Flux source.
 	// +optional
 	ChartVersion string `json:"chartVersion,omitempty"`
 
@@ -83,9 +88,19 @@ type HelmChart struct {
 	// +optional
 	SignatureVerification *SignatureVerification `json:"signatureVerification,omitempty"`
 
-	// provenanceVerification requires a valid .prov file for an HTTP chart.
+	// provenanceVerification requires a valid provenance file for a chart from a
+	// repository or a registry.
 	// +optional
 	ProvenanceVerification *ProvenanceVerification `json:"provenanceVerification,omitempty"`
+}
+
+// GitChart is a chart's source in a Git repository.
+type GitChart struct {
+	GitRepository `json:",inline"`
+
+	// path is the directory that holds Chart.yaml. Empty means the root.
+	// +optional
+	Path string `json:"path,omitempty"`
 }
 
 // RegistryCredentialsConfig serves HTTP repositories and OCI registries alike.
@@ -195,12 +210,12 @@ type HelmOptions struct {
 	// +optional
 	DependencyUpdate bool `json:"dependencyUpdate,omitempty"`
 
-	// enableClientCache lets the registry client cache its authorisation.
+	// enableClientCache keeps a registry's access token from one fetch to the next.
 	// +optional
 	EnableClientCache bool `json:"enableClientCache,omitempty"`
 
-	// passCredentialsAll sends the repository's credentials to whichever host
-	// serves the chart.
+	// passCredentialsAll sends the repository's credentials to whichever hosts its
+	// index and the chart's dependencies name.
 	// +optional
 	PassCredentialsAll bool `json:"passCredentialsAll,omitempty"`
 

@@ -18,7 +18,7 @@ const (
 // PolicyRef is a source of manifests. Each data key or file holds YAML or JSON,
 // with any number of documents. They are Go templates if the source has the
 // annotation projectsveltos.io/template.
-// +kubebuilder:validation:XValidation:rule="has(self.kind) != has(self.remoteURL)",message="set exactly one of kind and remoteURL"
+// +kubebuilder:validation:XValidation:rule="has(self.git) ? !has(self.kind) && !has(self.remoteURL) : has(self.kind) != has(self.remoteURL)",message="set exactly one of kind and remoteURL, or git alone"
 type PolicyRef struct {
 	// kind is ConfigMap or Secret, or one of Flux's GitRepository, OCIRepository
 	// and Bucket. A Secret must have the type addons.projectsveltos.io/cluster-profile.
@@ -39,14 +39,18 @@ type PolicyRef struct {
 	// +optional
 	RemoteURL *RemoteURL `json:"remoteURL,omitempty"`
 
+	// git takes the content from a Git repository, in place of kind and name.
+	// +optional
+	Git *GitSource `json:"git,omitempty"`
+
 	// optional treats a source that does not exist as empty, so that what it held
 	// before is removed. By default a missing source fails the feature and removes
-	// nothing. A source that cannot be read always fails.
+	// nothing. It excuses neither a source that cannot be read nor a missing path.
 	// +optional
 	Optional bool `json:"optional,omitempty"`
 
-	// path is the directory of a Flux source to read, recursively. It may be a
-	// template. Empty means the root.
+	// path is the file or directory to read, recursively, in a Flux source, a Git
+	// repository or a tarball. It may be a template. Empty means the root.
 	// +optional
 	Path string `json:"path,omitempty"`
 
@@ -74,7 +78,7 @@ type PolicyRef struct {
 
 // KustomizationRef is a Kustomize tree. A ConfigMap or Secret holds it as a
 // tarball under the key kustomize.tar.gz.
-// +kubebuilder:validation:XValidation:rule="has(self.kind) != has(self.remoteURL)",message="set exactly one of kind and remoteURL"
+// +kubebuilder:validation:XValidation:rule="has(self.git) ? !has(self.kind) && !has(self.remoteURL) : has(self.kind) != has(self.remoteURL)",message="set exactly one of kind and remoteURL, or git alone"
 type KustomizationRef struct {
 	// kind is ConfigMap or Secret, or one of Flux's GitRepository, OCIRepository
 	// and Bucket. A Secret must have the type addons.projectsveltos.io/cluster-profile.
@@ -95,9 +99,13 @@ type KustomizationRef struct {
 	// +optional
 	RemoteURL *RemoteURL `json:"remoteURL,omitempty"`
 
+	// git takes the content from a Git repository, in place of kind and name.
+	// +optional
+	Git *GitSource `json:"git,omitempty"`
+
 	// optional treats a source that does not exist as empty, so that what it held
 	// before is removed. By default a missing source fails the feature and removes
-	// nothing. A source that cannot be read always fails.
+	// nothing. It excuses neither a source that cannot be read nor a missing path.
 	// +optional
 	Optional bool `json:"optional,omitempty"`
 
@@ -159,7 +167,7 @@ type RemoteURL struct {
 	// +required
 	URL string `json:"url"`
 
-	// interval is the time between fetches. Empty means 5m.
+	// interval is the time between fetches, at least a second. Empty means 5m.
 	// +kubebuilder:validation:Type=string
 	// +kubebuilder:validation:MaxLength=32
 	// +kubebuilder:validation:XValidation:rule="duration(self) >= duration('0s')",message="must be a duration such as 90s or 1h30m"
@@ -183,6 +191,63 @@ type RemoteURL struct {
 	// plainHTTP talks to an OCI registry without TLS. The default is false.
 	// +optional
 	PlainHTTP bool `json:"plainHTTP,omitempty"`
+}
+
+// GitRepository is a commit that the hub fetches and polls for. Its strings may be templates.
+// +kubebuilder:validation:XValidation:rule="(has(self.branch) ? 1 : 0) + (has(self.tag) ? 1 : 0) + (has(self.commit) ? 1 : 0) <= 1",message="set at most one of branch, tag and commit"
+type GitRepository struct {
+	// url is an https://, http:// or ssh:// address, or USER@HOST:PATH.
+	// +kubebuilder:validation:MinLength=1
+	// +required
+	URL string `json:"url"`
+
+	// branch is the branch to follow. Without a branch, tag or commit, the
+	// repository's default branch is followed.
+	// +optional
+	Branch string `json:"branch,omitempty"`
+
+	// tag is the tag to follow.
+	// +optional
+	Tag string `json:"tag,omitempty"`
+
+	// commit is the commit to use, written in full.
+	// +optional
+	Commit string `json:"commit,omitempty"`
+
+	// interval is the time between polls, at least a second. Empty means 1m.
+	// +kubebuilder:validation:Type=string
+	// +kubebuilder:validation:MaxLength=32
+	// +kubebuilder:validation:Pattern=`^([0-9]{1,5}(\.[0-9]{1,9})?(ms|s|m|h))+$`
+	// +optional
+	Interval *metav1.Duration `json:"interval,omitempty"`
+
+	// secretRef names a Secret of any type. For HTTPS it has the keys username and
+	// password, or bearerToken, and optionally ca.crt. For SSH it has identity and
+	// known_hosts, and password if the key is locked. An empty namespace means the
+	// cluster's. Empty means anonymous.
+	// +optional
+	SecretRef *corev1.SecretReference `json:"secretRef,omitempty"`
+
+	// insecureSkipTLSVerify accepts any certificate. The default is false.
+	// +optional
+	InsecureSkipTLSVerify bool `json:"insecureSkipTLSVerify,omitempty"`
+}
+
+// GitSource is files in a Git repository.
+type GitSource struct {
+	GitRepository `json:",inline"`
+
+	// paths are files and directories, besides the reference's own path. A policyRef
+	// deploys the YAML and JSON files in them. A kustomizationRef's build sees only
+	// them, or the whole repository if there are none. They may be templates.
+	// +listType=atomic
+	// +optional
+	Paths []string `json:"paths,omitempty"`
+
+	// template treats the manifests as Go templates. It is for policyRefs only.
+	// The default is false.
+	// +optional
+	Template bool `json:"template,omitempty"`
 }
 
 // ValueFrom names a ConfigMap or Secret on the hub, all of whose data keys are

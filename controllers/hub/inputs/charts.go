@@ -19,7 +19,8 @@ const (
 	exactVersionLife = 10 * time.Minute
 	rangeLife        = 10 * time.Second
 
-	maxRetryDelay = 20 * time.Second
+	firstRetryDelay = 500 * time.Millisecond
+	maxRetryDelay   = 20 * time.Second
 )
 
 // chartFetcher fetches in the background, so that a slow repository holds no worker.
@@ -43,8 +44,8 @@ type chartFetch struct {
 // Chart implements render.Inputs.
 func (r *Reader) Chart(ctx context.Context, request source.ChartRequest, known []plan.Chart) (plan.Chart, error) {
 	f := r.live.charts
-	// Agents see this, and it covers a password.
-	id := f.key.Name(content.DigestOf(request))
+	r.live.confine(&request.Access)
+	id := f.idOf(request)
 	for _, chart := range known {
 		if chart.Request != id {
 			continue
@@ -54,6 +55,7 @@ func (r *Reader) Chart(ctx context.Context, request source.ChartRequest, known [
 		}
 	}
 
+	id += request.Resolved
 	r.Note(chartKey(id))
 	fetch, answer := f.answer(id, request)
 	if answer.err != nil {
@@ -65,6 +67,11 @@ func (r *Reader) Chart(ctx context.Context, request source.ChartRequest, known [
 	f.forget(id, fetch)
 	_, answer = f.answer(id, request)
 	return answer.chart, answer.err
+}
+
+// idOf is keyed, since agents see it and it covers a password.
+func (f *chartFetcher) idOf(request source.ChartRequest) string {
+	return f.key.Name(content.DigestOf(request))
 }
 
 func chartKey(id string) render.SourceKey { return render.SourceKey{Kind: "chart", Name: id} }
@@ -91,9 +98,9 @@ func (f *chartFetcher) forget(id string, fetch *chartFetch) {
 
 // pursue fetches until it succeeds, or nobody wants the chart any more.
 func (f *chartFetcher) pursue(id string, request source.ChartRequest, fetch *chartFetch) {
-	delays := task.Delays(500*time.Millisecond, maxRetryDelay)
+	delays := task.Delays(firstRetryDelay, maxRetryDelay)
 	for {
-		chart, err := f.fetch(id, request)
+		chart, err := f.fetch(request)
 		if f.lifetime.Err() != nil {
 			return
 		}
@@ -125,7 +132,7 @@ func (f *chartFetcher) pursue(id string, request source.ChartRequest, fetch *cha
 	}
 }
 
-func (f *chartFetcher) fetch(id string, request source.ChartRequest) (plan.Chart, error) {
+func (f *chartFetcher) fetch(request source.ChartRequest) (plan.Chart, error) {
 	fetched, err := f.repositories.Fetch(f.lifetime, request)
 	if err != nil {
 		return plan.Chart{}, &render.Error{Reason: plan.ReasonFetchFailed, Cause: err}
@@ -135,5 +142,5 @@ func (f *chartFetcher) fetch(id string, request source.ChartRequest) (plan.Chart
 		return plan.Chart{}, &render.Error{Reason: plan.ReasonFetchFailed, Cause: fmt.Errorf("chart %s %s: %w", fetched.Name, fetched.Version, err)}
 	}
 	archive.Shared = true
-	return plan.Chart{Request: id, Name: fetched.Name, Version: fetched.Version, Archive: archive}, nil
+	return plan.Chart{Request: f.idOf(request), Name: fetched.Name, Version: fetched.Version, Archive: archive}, nil
 }

@@ -23,16 +23,20 @@ import (
 
 // +kubebuilder:rbac:groups="",resources=configmaps;secrets,verbs=get;list;watch
 
-// Live reads sources from the API server and charts from their repositories.
+// Live reads objects from the API server, and charts and trees from where they are served.
 // The hub caches only the metadata of ConfigMaps and Secrets, to learn of changes.
 type Live struct {
-	core      corev1client.CoreV1Interface
-	tracker   *tracker
-	charts    *chartFetcher
-	providers *providers
+	// ProfileHosts limits where namespaced Profiles may have the hub fetch from. Set it before the first read.
+	ProfileHosts source.Hosts
+
+	core    corev1client.CoreV1Interface
+	tracker *tracker
+	charts  *chartFetcher
+	trees   *treeFetcher
+	objects *objects
 }
 
-// NewLive returns a Live whose fetches and watches end with ctx. The charts go into depot.
+// NewLive returns a Live whose fetches and watches end with ctx. What it fetches goes into depot.
 func NewLive(ctx context.Context, hub cluster.Cluster, core corev1client.CoreV1Interface, depot *content.Depot, key content.Key) (*Live, error) {
 	dynamicClient, err := dynamic.NewForConfigAndClient(hub.GetConfig(), hub.GetHTTPClient())
 	if err != nil {
@@ -42,15 +46,26 @@ func NewLive(ctx context.Context, hub cluster.Cluster, core corev1client.CoreV1I
 	if err != nil {
 		return nil, err
 	}
-	tracker := newTracker()
+	tracker, charts := newTracker(), source.NewCharts()
 	return &Live{
 		core: core, tracker: tracker,
-		charts: &chartFetcher{lifetime: ctx, repositories: source.NewCharts(), depot: depot, key: key, tracker: tracker, fetches: map[string]*chartFetch{}},
-		providers: &providers{
+		charts: &chartFetcher{lifetime: ctx, repositories: charts, depot: depot, key: key, tracker: tracker, fetches: map[string]*chartFetch{}},
+		trees:  &treeFetcher{lifetime: ctx, trees: source.NewTrees(charts), depot: depot, tracker: tracker, pollers: map[string]*poller{}},
+		objects: &objects{
 			lifetime: ctx, mapper: hub.GetRESTMapper(), dynamic: dynamicClient, metadata: metadataClient,
-			tracker: tracker, watched: map[schema.GroupVersionResource]bool{},
+			tracker: tracker,
+			// Watch follows these two.
+			watched: map[schema.GroupVersionResource]bool{
+				corev1.SchemeGroupVersion.WithResource("configmaps"): true, corev1.SchemeGroupVersion.WithResource("secrets"): true,
+			},
 		},
 	}, nil
+}
+
+func (l *Live) confine(access *source.Access) {
+	if access.Tenant {
+		access.Hosts = l.ProfileHosts
+	}
 }
 
 // NewReader returns a Reader that calls wake, which must not block, when it goes stale.

@@ -30,6 +30,8 @@ type Reader struct {
 
 	// keys is guarded by the tracker.
 	keys []render.SourceKey
+	// views is guarded by the tree fetcher.
+	views map[string]view
 }
 
 // Stale reports whether what was read may no longer be true.
@@ -94,6 +96,15 @@ func (t *tracker) changedAll() {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	invalidate(t.all)
+}
+
+// expire makes one Reader stale, unless it is closed.
+func (t *tracker) expire(r *Reader) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if t.all.Has(r) {
+		invalidate(sets.New(r))
+	}
 }
 
 func invalidate(readers sets.Set[*Reader]) {

@@ -267,14 +267,73 @@ spec:
                         chartName:
                           description: |-
                             chartName is the chart in the repository, such as "web" or "acme/web".
-                            It is required, except for a Flux source.
+                            It is required, and is not used for Git or a Flux source.
                           type: string
                         chartVersion:
                           description: |-
-                            chartVersion is the chart's version, with or without a leading "v". A lower
-                            version than the installed one is a downgrade. It is required, except for a
-                            Flux source.
+                            chartVersion is the chart's version, with or without a leading "v", or a range,
+                            which is resolved when the spec changes. A lower version than the installed one
+                            is a downgrade. It is required, and is not used for Git or a Flux source.
                           type: string
+                        git:
+                          description: git takes the chart from a directory of a Git
+                            repository, in place of repositoryURL.
+                          properties:
+                            branch:
+                              description: |-
+                                branch is the branch to follow. Without a branch, tag or commit, the
+                                repository's default branch is followed.
+                              type: string
+                            commit:
+                              description: commit is the commit to use, written in
+                                full.
+                              type: string
+                            insecureSkipTLSVerify:
+                              description: insecureSkipTLSVerify accepts any certificate.
+                                The default is false.
+                              type: boolean
+                            interval:
+                              description: interval is the time between polls, at
+                                least a second. Empty means 1m.
+                              maxLength: 32
+                              pattern: ^([0-9]{1,5}(\.[0-9]{1,9})?(ms|s|m|h))+$
+                              type: string
+                            path:
+                              description: path is the directory that holds Chart.yaml.
+                                Empty means the root.
+                              type: string
+                            secretRef:
+                              description: |-
+                                secretRef names a Secret of any type. For HTTPS it has the keys username and
+                                password, or bearerToken, and optionally ca.crt. For SSH it has identity and
+                                known_hosts, and password if the key is locked. An empty namespace means the
+                                cluster's. Empty means anonymous.
+                              properties:
+                                name:
+                                  description: name is unique within a namespace to
+                                    reference a secret resource.
+                                  type: string
+                                namespace:
+                                  description: namespace defines the space within
+                                    which the secret name must be unique.
+                                  type: string
+                              type: object
+                              x-kubernetes-map-type: atomic
+                            tag:
+                              description: tag is the tag to follow.
+                              type: string
+                            url:
+                              description: url is an https://, http:// or ssh:// address,
+                                or USER@HOST:PATH.
+                              minLength: 1
+                              type: string
+                          required:
+                          - url
+                          type: object
+                          x-kubernetes-validations:
+                          - message: set at most one of branch, tag and commit
+                            rule: '(has(self.branch) ? 1 : 0) + (has(self.tag) ? 1
+                              : 0) + (has(self.commit) ? 1 : 0) <= 1'
                         helmChartAction:
                           description: |-
                             helmChartAction is Install, the meaning of empty, or Uninstall, which
@@ -307,8 +366,8 @@ spec:
                                 OpenAPI schema before sending them.
                               type: boolean
                             enableClientCache:
-                              description: enableClientCache lets the registry client
-                                cache its authorisation.
+                              description: enableClientCache keeps a registry's access
+                                token from one fetch to the next.
                               type: boolean
                             installOptions:
                               description: installOptions apply to installs only.
@@ -346,8 +405,8 @@ spec:
                               type: object
                             passCredentialsAll:
                               description: |-
-                                passCredentialsAll sends the repository's credentials to whichever host
-                                serves the chart.
+                                passCredentialsAll sends the repository's credentials to whichever hosts its
+                                index and the chart's dependencies name.
                               type: boolean
                             postRenderStrategy:
                               description: |-
@@ -458,8 +517,9 @@ spec:
                               type: boolean
                           type: object
                         provenanceVerification:
-                          description: provenanceVerification requires a valid .prov
-                            file for an HTTP chart.
+                          description: |-
+                            provenanceVerification requires a valid provenance file for a chart from a
+                            repository or a registry.
                           properties:
                             keyringSecretRef:
                               description: keyringSecretRef names a Secret whose key
@@ -641,14 +701,16 @@ spec:
                       required:
                       - releaseName
                       - releaseNamespace
-                      - repositoryURL
                       type: object
                       x-kubernetes-validations:
+                      - message: set exactly one of repositoryURL and git
+                        rule: has(self.repositoryURL) != has(self.git)
                       - message: chartName and chartVersion are required for an HTTP
                           or OCI repository
-                        rule: '!(self.repositoryURL.startsWith(''http'') || self.repositoryURL.startsWith(''oci://''))
-                          || (has(self.chartName) && size(self.chartName) > 0 && has(self.chartVersion)
-                          && size(self.chartVersion) > 0)'
+                        rule: '!has(self.repositoryURL) || !(self.repositoryURL.startsWith(''http'')
+                          || self.repositoryURL.startsWith(''oci://'')) || (has(self.chartName)
+                          && size(self.chartName) > 0 && has(self.chartVersion) &&
+                          size(self.chartVersion) > 0)'
                     type: array
                     x-kubernetes-list-type: atomic
                   kustomizationRefs:
@@ -680,6 +742,75 @@ spec:
                             force deletes and recreates an object when an immutable field changes. The
                             default is false.
                           type: boolean
+                        git:
+                          description: git takes the content from a Git repository,
+                            in place of kind and name.
+                          properties:
+                            branch:
+                              description: |-
+                                branch is the branch to follow. Without a branch, tag or commit, the
+                                repository's default branch is followed.
+                              type: string
+                            commit:
+                              description: commit is the commit to use, written in
+                                full.
+                              type: string
+                            insecureSkipTLSVerify:
+                              description: insecureSkipTLSVerify accepts any certificate.
+                                The default is false.
+                              type: boolean
+                            interval:
+                              description: interval is the time between polls, at
+                                least a second. Empty means 1m.
+                              maxLength: 32
+                              pattern: ^([0-9]{1,5}(\.[0-9]{1,9})?(ms|s|m|h))+$
+                              type: string
+                            paths:
+                              description: |-
+                                paths are files and directories, besides the reference's own path. A policyRef
+                                deploys the YAML and JSON files in them. A kustomizationRef's build sees only
+                                them, or the whole repository if there are none. They may be templates.
+                              items:
+                                type: string
+                              type: array
+                              x-kubernetes-list-type: atomic
+                            secretRef:
+                              description: |-
+                                secretRef names a Secret of any type. For HTTPS it has the keys username and
+                                password, or bearerToken, and optionally ca.crt. For SSH it has identity and
+                                known_hosts, and password if the key is locked. An empty namespace means the
+                                cluster's. Empty means anonymous.
+                              properties:
+                                name:
+                                  description: name is unique within a namespace to
+                                    reference a secret resource.
+                                  type: string
+                                namespace:
+                                  description: namespace defines the space within
+                                    which the secret name must be unique.
+                                  type: string
+                              type: object
+                              x-kubernetes-map-type: atomic
+                            tag:
+                              description: tag is the tag to follow.
+                              type: string
+                            template:
+                              description: |-
+                                template treats the manifests as Go templates. It is for policyRefs only.
+                                The default is false.
+                              type: boolean
+                            url:
+                              description: url is an https://, http:// or ssh:// address,
+                                or USER@HOST:PATH.
+                              minLength: 1
+                              type: string
+                          required:
+                          - url
+                          type: object
+                          x-kubernetes-validations:
+                          - message: set at most one of branch, tag and commit
+                            rule: '(has(self.branch) ? 1 : 0) + (has(self.tag) ? 1
+                              : 0) + (has(self.commit) ? 1 : 0) <= 1'
                         kind:
                           description: |-
                             kind is ConfigMap or Secret, or one of Flux's GitRepository, OCIRepository
@@ -704,7 +835,7 @@ spec:
                           description: |-
                             optional treats a source that does not exist as empty, so that what it held
                             before is removed. By default a missing source fails the feature and removes
-                            nothing. A source that cannot be read always fails.
+                            nothing. It excuses neither a source that cannot be read nor a missing path.
                           type: boolean
                         path:
                           description: path is the directory to build. It may be a
@@ -719,8 +850,8 @@ spec:
                                 The default is false.
                               type: boolean
                             interval:
-                              description: interval is the time between fetches. Empty
-                                means 5m.
+                              description: interval is the time between fetches, at
+                                least a second. Empty means 5m.
                               maxLength: 32
                               type: string
                               x-kubernetes-validations:
@@ -825,8 +956,9 @@ spec:
                           x-kubernetes-list-type: atomic
                       type: object
                       x-kubernetes-validations:
-                      - message: set exactly one of kind and remoteURL
-                        rule: has(self.kind) != has(self.remoteURL)
+                      - message: set exactly one of kind and remoteURL, or git alone
+                        rule: 'has(self.git) ? !has(self.kind) && !has(self.remoteURL)
+                          : has(self.kind) != has(self.remoteURL)'
                     type: array
                     x-kubernetes-list-type: atomic
                   maxConsecutiveFailures:
@@ -960,6 +1092,75 @@ spec:
                             force deletes and recreates an object when an immutable field changes. The
                             default is false.
                           type: boolean
+                        git:
+                          description: git takes the content from a Git repository,
+                            in place of kind and name.
+                          properties:
+                            branch:
+                              description: |-
+                                branch is the branch to follow. Without a branch, tag or commit, the
+                                repository's default branch is followed.
+                              type: string
+                            commit:
+                              description: commit is the commit to use, written in
+                                full.
+                              type: string
+                            insecureSkipTLSVerify:
+                              description: insecureSkipTLSVerify accepts any certificate.
+                                The default is false.
+                              type: boolean
+                            interval:
+                              description: interval is the time between polls, at
+                                least a second. Empty means 1m.
+                              maxLength: 32
+                              pattern: ^([0-9]{1,5}(\.[0-9]{1,9})?(ms|s|m|h))+$
+                              type: string
+                            paths:
+                              description: |-
+                                paths are files and directories, besides the reference's own path. A policyRef
+                                deploys the YAML and JSON files in them. A kustomizationRef's build sees only
+                                them, or the whole repository if there are none. They may be templates.
+                              items:
+                                type: string
+                              type: array
+                              x-kubernetes-list-type: atomic
+                            secretRef:
+                              description: |-
+                                secretRef names a Secret of any type. For HTTPS it has the keys username and
+                                password, or bearerToken, and optionally ca.crt. For SSH it has identity and
+                                known_hosts, and password if the key is locked. An empty namespace means the
+                                cluster's. Empty means anonymous.
+                              properties:
+                                name:
+                                  description: name is unique within a namespace to
+                                    reference a secret resource.
+                                  type: string
+                                namespace:
+                                  description: namespace defines the space within
+                                    which the secret name must be unique.
+                                  type: string
+                              type: object
+                              x-kubernetes-map-type: atomic
+                            tag:
+                              description: tag is the tag to follow.
+                              type: string
+                            template:
+                              description: |-
+                                template treats the manifests as Go templates. It is for policyRefs only.
+                                The default is false.
+                              type: boolean
+                            url:
+                              description: url is an https://, http:// or ssh:// address,
+                                or USER@HOST:PATH.
+                              minLength: 1
+                              type: string
+                          required:
+                          - url
+                          type: object
+                          x-kubernetes-validations:
+                          - message: set at most one of branch, tag and commit
+                            rule: '(has(self.branch) ? 1 : 0) + (has(self.tag) ? 1
+                              : 0) + (has(self.commit) ? 1 : 0) <= 1'
                         kind:
                           description: |-
                             kind is ConfigMap or Secret, or one of Flux's GitRepository, OCIRepository
@@ -984,12 +1185,12 @@ spec:
                           description: |-
                             optional treats a source that does not exist as empty, so that what it held
                             before is removed. By default a missing source fails the feature and removes
-                            nothing. A source that cannot be read always fails.
+                            nothing. It excuses neither a source that cannot be read nor a missing path.
                           type: boolean
                         path:
                           description: |-
-                            path is the directory of a Flux source to read, recursively. It may be a
-                            template. Empty means the root.
+                            path is the file or directory to read, recursively, in a Flux source, a Git
+                            repository or a tarball. It may be a template. Empty means the root.
                           type: string
                         remoteURL:
                           description: remoteURL fetches the content from an address,
@@ -1000,8 +1201,8 @@ spec:
                                 The default is false.
                               type: boolean
                             interval:
-                              description: interval is the time between fetches. Empty
-                                means 5m.
+                              description: interval is the time between fetches, at
+                                least a second. Empty means 5m.
                               maxLength: 32
                               type: string
                               x-kubernetes-validations:
@@ -1054,8 +1255,9 @@ spec:
                           type: integer
                       type: object
                       x-kubernetes-validations:
-                      - message: set exactly one of kind and remoteURL
-                        rule: has(self.kind) != has(self.remoteURL)
+                      - message: set exactly one of kind and remoteURL, or git alone
+                        rule: 'has(self.git) ? !has(self.kind) && !has(self.remoteURL)
+                          : has(self.kind) != has(self.remoteURL)'
                     type: array
                     x-kubernetes-list-type: atomic
                   postDeleteChecks:

@@ -13,6 +13,9 @@ import (
 // Direct is the fetching half of Inputs for a program that runs once. It blocks,
 // fetches each thing once and keeps it in memory. It is safe for concurrent use.
 type Direct struct {
+	// Key, if it is the hub's, lets the charts of the hub's revisions be recognized.
+	Key content.Key
+
 	charts *source.Charts
 	trees  *source.Trees
 
@@ -33,7 +36,7 @@ func once[T any](d *Direct, key []string, fetch func() (T, error)) (T, error) {
 
 // Chart implements Inputs.
 func (d *Direct) Chart(ctx context.Context, request source.ChartRequest, known []plan.Chart) (plan.Chart, error) {
-	id := content.DigestOf(request)
+	id := d.Key.Name(content.DigestOf(request))
 	if i := slices.IndexFunc(known, func(chart plan.Chart) bool { return chart.Request == id }); i >= 0 {
 		return known[i], nil
 	}

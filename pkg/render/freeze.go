@@ -25,13 +25,10 @@ func Freeze(ctx context.Context, profile configv1.AnyProfile, inputs Inputs, pre
 		return nil, invalid("%w", err)
 	}
 	r := &Revision{
-		Profile: fleet.ProfileIDOf(profile), Spec: *profile.GetSpec().DeepCopy(), Identity: identity,
-		Frozen: newFrozen(), Charts: map[int]FrozenChart{},
+		// Who gets a revision, and how fast, is no part of it.
+		Spec:    profile.GetSpec().DeepCopy().WithReachOf(&configv1.ProfileSpec{}),
+		Profile: fleet.ProfileIDOf(profile), Identity: identity, Frozen: newFrozen(), Charts: map[int]FrozenChart{},
 	}
-	// Who gets a revision, and how fast, is no part of it.
-	r.Spec.ClusterSelector, r.Spec.ClusterRefs, r.Spec.SetRefs = configv1.ClusterSelector{}, nil, nil
-	r.Spec.MaxUpdate, r.Spec.StopMatchingBehavior = nil, ""
-
 	previous = cmp.Or(previous, &Revision{})
 	sameSpec := equality.Semantic.DeepEqual(previous.Spec, r.Spec)
 	f := &freezing{into: &r.Frozen, previous: &previous.Frozen}

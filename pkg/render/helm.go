@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -54,7 +53,7 @@ func (helmFeature) part(ctx context.Context, r *reading, index int) (plan.Part, 
 	}
 
 	// The chart is no input of the values, so a new version leaves random ones as they are.
-	chart, chartErr := (&reading{Pass: r.Pass, previous: r.previous}).chart(ctx, spec, index)
+	chart, chartErr := (&reading{Pass: r.Pass, previous: r.previous}).chartOf(ctx, index)
 	release, err := r.release(ctx, spec, name)
 	if err := cmp.Or(err, chartErr); err != nil {
 		return plan.Part{}, fmt.Errorf("%s: %w", source, err)
@@ -87,25 +86,6 @@ func (r *reading) releaseName(ctx context.Context, spec *configv1.HelmChart) (pl
 		return name, invalid("releaseNamespace %q: %s", name.Namespace, strings.Join(problems, "; "))
 	}
 	return name, nil
-}
-
-func (r *reading) chart(ctx context.Context, spec *configv1.HelmChart, index int) (plan.Chart, error) {
-	if frozen, found := r.revision.Charts[index]; found {
-		if frozen.Chart == nil {
-			return plan.Chart{}, &Error{Reason: frozen.Reason, Cause: errors.New(frozen.Message)}
-		}
-		return *frozen.Chart, nil
-	}
-	if err := r.expandAll(ctx, chartFields(spec)); err != nil {
-		return plan.Chart{}, err
-	}
-	var known []plan.Chart
-	for _, part := range r.previous {
-		if part.Chart != nil {
-			known = append(known, *part.Chart)
-		}
-	}
-	return r.revision.fetchChart(ctx, spec, r.cluster.ID.Namespace, r.inputs, known)
 }
 
 func (r *reading) release(ctx context.Context, spec *configv1.HelmChart, name plan.ReleaseName) (*plan.Release, error) {

@@ -5,10 +5,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/version"
 
 	configv1 "capstan.dev/capstan/api/config/v1beta1"
 	"capstan.dev/capstan/pkg/plan"
@@ -60,14 +62,18 @@ func (r *reading) object(ctx context.Context, ref configv1.TemplateResourceRef, 
 			return object, nil
 		}
 	}
-	version, err := schema.ParseGroupVersion(apiVersionOf(ref))
+	groupVersion, err := schema.ParseGroupVersion(apiVersionOf(ref))
 	if err != nil || key.Kind == "" {
 		return nil, invalid("%q and %q are not an apiVersion and a kind", ref.Resource.APIVersion, key.Kind)
 	}
 	tenant := r.revision.isTenant()
-	object, err := r.inputs.Object(ctx, ObjectKey{GroupVersionKind: version.WithKind(key.Kind), Namespace: key.Namespace, Name: key.Name, Tenant: tenant})
+	object, err := r.inputs.Object(ctx, ObjectKey{GroupVersionKind: groupVersion.WithKind(key.Kind), Namespace: key.Namespace, Name: key.Name, Tenant: tenant})
 	if err != nil {
 		return nil, err
+	}
+	// Discovery also knows a kind by its name in lower case, under which a Secret would not be taken for one.
+	if object != nil && object.GetKind() != key.Kind {
+		return nil, invalid("kind %s is spelt %s", key.Kind, object.GetKind())
 	}
 	if object != nil && tenant && object.GetNamespace() != key.Namespace {
 		return nil, ClusterScopedError(key.Kind)
@@ -108,4 +114,15 @@ func narrow(object *unstructured.Unstructured, ref configv1.TemplateResourceRef)
 		}
 	}
 	return kept
+}
+
+// ContractVersion picks, from the labels of a provider's CRD, the version that Cluster API
+// would: the highest that keeps its contract. It is empty if they list none.
+func ContractVersion(crdLabels map[string]string) string {
+	for _, contract := range []string{"cluster.x-k8s.io/v1beta2", "cluster.x-k8s.io/v1beta1"} {
+		if versions := crdLabels[contract]; versions != "" {
+			return slices.MaxFunc(strings.Split(versions, "_"), version.CompareKubeAwareVersionStrings)
+		}
+	}
+	return ""
 }

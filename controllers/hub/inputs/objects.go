@@ -61,10 +61,6 @@ func (r *Reader) Object(ctx context.Context, key render.ObjectKey) (*unstructure
 	if err != nil {
 		return nil, err
 	}
-	// The mapper also knows a kind by its name in lower case, under which a Secret would not be taken for one.
-	if kind, err := o.mapper.KindFor(mapping.Resource); err == nil && kind.Kind != key.Kind {
-		return nil, render.ErrNotServed
-	}
 	if mapping.Scope.Name() == meta.RESTScopeNameRoot {
 		if key.Tenant {
 			return nil, render.ClusterScopedError(key.Kind)

@@ -1,26 +1,21 @@
 package inputs
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"slices"
-	"strings"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/apimachinery/pkg/version"
 
 	"capstan.dev/capstan/pkg/fleet"
 	"capstan.dev/capstan/pkg/plan"
 	"capstan.dev/capstan/pkg/render"
 )
-
-// A provider's CRD lists, under these labels, the versions that keep each of Cluster API's contracts.
-var contractLabels = []string{"cluster.x-k8s.io/v1beta2", "cluster.x-k8s.io/v1beta1"}
 
 // Provider implements render.Inputs.
 func (r *Reader) Provider(ctx context.Context, namespace string, provider fleet.Provider) (*unstructured.Unstructured, error) {
@@ -54,11 +49,6 @@ func (o *objects) resourceOf(ctx context.Context, kind schema.GroupKind) (schema
 	if err != nil {
 		return resource, err
 	}
-	for _, label := range contractLabels {
-		if versions := crd.Labels[label]; versions != "" {
-			resource.Version = slices.MaxFunc(strings.Split(versions, "_"), version.CompareKubeAwareVersionStrings)
-			break
-		}
-	}
+	resource.Version = cmp.Or(render.ContractVersion(crd.Labels), resource.Version)
 	return resource, nil
 }

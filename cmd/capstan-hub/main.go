@@ -32,6 +32,10 @@ func run() error {
 		"How long content and revisions are kept, at least, once nothing uses them.")
 	flag.BoolVar(&options.TrustKubeconfigs, "allow-unsafe-kubeconfigs", false,
 		"Accept clusters' kubeconfigs that run a program or read a file. Whoever can write one can then act as the hub.")
+	flag.BoolVar(&options.AutoDeployDependencies, "auto-deploy-dependencies", true,
+		"Deploy the profiles named in dependsOn to their dependants' clusters, whatever their own selectors say.")
+	flag.BoolVar(&options.RequireProfileIdentity, "require-profile-identity", false,
+		"Stall every namespaced Profile whose labels name no ServiceAccount.")
 	flags := daemon.Parse()
 	if options.SilenceTimeout < time.Second || options.ContentGrace < time.Second {
 		return errors.New("--silence-timeout and --content-grace must be at least 1s")

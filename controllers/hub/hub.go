@@ -39,6 +39,7 @@ import (
 	"capstan.dev/capstan/pkg/kustomize"
 	"capstan.dev/capstan/pkg/mailbox"
 	"capstan.dev/capstan/pkg/render"
+	"capstan.dev/capstan/pkg/selection"
 )
 
 // Options are the hub's settings and dependencies.
@@ -51,6 +52,12 @@ type Options struct {
 
 	// TrustKubeconfigs allows clusters' kubeconfigs that run programs or read files.
 	TrustKubeconfigs bool
+
+	// AutoDeployDependencies has prerequisites follow their dependants to every cluster.
+	AutoDeployDependencies bool
+
+	// RequireProfileIdentity stalls every Profile that names no ServiceAccount.
+	RequireProfileIdentity bool
 
 	Kustomize *kustomize.Builder
 	Version   string
@@ -110,6 +117,8 @@ func Setup(ctx context.Context, mgr manager.Manager, options Options) error {
 	library := revisions.NewLibrary(core, key, clock.RealClock{})
 	office := delivery.NewOffice(c, core, depot)
 	onHub := local.NewDeployer(mgr.GetConfig(), core, office.Progressed.Wake, mgr.GetLogger())
+	features := render.Features(options.Kustomize)
+	rules := selection.Rules{ManualDependencies: !options.AutoDeployDependencies, Stalled: profile.Stalls(options.RequireProfileIdentity)}
 	for _, controller := range []interface{ SetupWithManager(manager.Manager) error }{
 		&cluster.Reconciler{Client: c, Clusters: clusters, Board: board, SilenceTimeout: options.SilenceTimeout},
 		&onboarding.Reconciler{Client: uncached, Cache: c, Clusters: clusters, Board: board, TrustKubeconfigs: options.TrustKubeconfigs},
@@ -121,10 +130,13 @@ func Setup(ctx context.Context, mgr manager.Manager, options Options) error {
 		&set.Reconciler{Client: c, Clusters: clusters},
 		&promotion.Reconciler{Client: uncached, Clusters: clusters, Recorder: recorder},
 		&local.Orphans{Cache: c, Deployer: onHub},
-		&profile.Reconciler{Client: c, APIReader: uncached, Clusters: clusters, Recorder: recorder, Revisions: library, Inputs: live},
+		&profile.Reconciler{
+			Client: c, APIReader: uncached, Clusters: clusters, Recorder: recorder, Revisions: library, Inputs: live,
+			Features: features, Selection: rules, RequireIdentity: options.RequireProfileIdentity,
+		},
 		&summary.Reconciler{
 			Client: c, APIReader: uncached, Clusters: clusters, Recorder: recorder, Office: office, Revisions: library, Inputs: live,
-			Features: render.Features(options.Kustomize), Key: key,
+			Features: features, Key: key,
 		},
 		&delivery.Reconciler{Client: c, APIReader: uncached, Clusters: clusters, Office: office, Revisions: library},
 	} {

@@ -1902,8 +1902,8 @@ spec:
                         type: object
                       protected:
                         description: |-
-                          protected has every withdrawal wait, and every revision that drops a release,
-                          a reference or an object of a plain ConfigMap or Secret. The default is false.
+                          protected has every withdrawal wait, and every change that drops a release or
+                          an object. What a chart does within its release is not held. The default is false.
                         type: boolean
                     type: object
                   rollout:

@@ -1889,8 +1889,8 @@ spec:
                     type: object
                   protected:
                     description: |-
-                      protected has every withdrawal wait, and every revision that drops a release,
-                      a reference or an object of a plain ConfigMap or Secret. The default is false.
+                      protected has every withdrawal wait, and every change that drops a release or
+                      an object. What a chart does within its release is not held. The default is false.
                     type: boolean
                 type: object
               rollout:
@@ -2683,19 +2683,20 @@ spec:
                 description: recentWithdrawals is what the brake counts, as of the
                   last withdrawal.
                 items:
-                  description: Withdrawals counts the clusters that a profile left
+                  description: Withdrawals lists the clusters that left a profile
                     at about one time.
                   properties:
-                    count:
-                      description: count is how many.
-                      format: int32
-                      type: integer
+                    clusters:
+                      description: clusters lists them, as namespace/name.
+                      items:
+                        type: string
+                      type: array
+                      x-kubernetes-list-type: atomic
                     time:
                       description: time is when.
                       format: date-time
                       type: string
                   required:
-                  - count
                   - time
                   type: object
                 type: array
@@ -4769,8 +4770,8 @@ spec:
                     type: object
                   protected:
                     description: |-
-                      protected has every withdrawal wait, and every revision that drops a release,
-                      a reference or an object of a plain ConfigMap or Secret. The default is false.
+                      protected has every withdrawal wait, and every change that drops a release or
+                      an object. What a chart does within its release is not held. The default is false.
                     type: boolean
                 type: object
               rollout:
@@ -5563,19 +5564,20 @@ spec:
                 description: recentWithdrawals is what the brake counts, as of the
                   last withdrawal.
                 items:
-                  description: Withdrawals counts the clusters that a profile left
+                  description: Withdrawals lists the clusters that left a profile
                     at about one time.
                   properties:
-                    count:
-                      description: count is how many.
-                      format: int32
-                      type: integer
+                    clusters:
+                      description: clusters lists them, as namespace/name.
+                      items:
+                        type: string
+                      type: array
+                      x-kubernetes-list-type: atomic
                     time:
                       description: time is when.
                       format: date-time
                       type: string
                   required:
-                  - count
                   - time
                   type: object
                 type: array

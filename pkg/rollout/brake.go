@@ -7,6 +7,7 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/utils/ptr"
 
 	configv1 "capstan.dev/capstan/api/config/v1beta1"
@@ -19,7 +20,7 @@ const (
 	defaultBrakePercent  = 50
 	defaultBrakeWindow   = 10 * time.Minute
 
-	// windowSteps bounds the length of status.recentWithdrawals.
+	// windowSteps is how finely withdrawals are told apart by time.
 	windowSteps = 10
 
 	maxHeldClusters = 1000
@@ -73,9 +74,6 @@ type Departure struct {
 	Summary types.UID
 
 	Clearance string
-
-	// Deleted is set once the summary is, by whoever.
-	Deleted bool
 }
 
 // Ruling is the brake's word on all departures that have no clearance yet.
@@ -84,41 +82,82 @@ type Ruling struct {
 	Held      *configv1.HeldRemoval
 	Clearance string
 
-	Confirmed bool
+	// Recent is the next status.recentWithdrawals. Grew is set if it has new clusters, and so a wave may be building.
+	Recent []configv1.Withdrawals
+	Grew   bool
 }
 
-// Brake rules on departures, which are sorted, given how many clusters stay and which have left lately.
+// Brake rules on departures, which are sorted, given the clusters that stay.
 // Once it holds, it lets go only when told to: else undoing half of a mistake would release the other half.
-func Brake(profile configv1.AnyProfile, departures []Departure, staying int, recent []configv1.Withdrawals, now time.Time) Ruling {
+func Brake(profile configv1.AnyProfile, departures []Departure, staying []fleet.ClusterID, now time.Time) Ruling {
 	for _, confirmed := range confirmations(profile) {
-		if withdrawalID(departures, confirmed) == confirmed {
-			return Ruling{Clearance: confirmed, Confirmed: true}
+		if len(departures) > 0 && withdrawalID(departures, confirmed) == confirmed {
+			return Ruling{Clearance: confirmed}
 		}
 	}
 
 	var clusters []fleet.ClusterID
-	var deleted, earlier int
 	for _, departure := range departures {
 		if departure.Clearance == "" {
 			clusters = append(clusters, departure.Cluster)
-			if departure.Deleted {
-				deleted++
-			}
 		}
 	}
-	for _, withdrawals := range inWindow(profile, recent, now) {
-		earlier += int(withdrawals.Count)
-	}
-	// Those that the hub has deleted are among the earlier ones.
-	leaving := len(clusters) + max(earlier-deleted, 0)
-	reason, id := WouldHold(profile, leaving, leaving+staying), withdrawalID(departures, "")
+	ruling, leaving := weigh(profile, clusters, staying, now)
+	reason, id := WouldHold(profile, leaving, leaving+len(staying)), withdrawalID(departures, "")
 	if isBraked(profile) && heldFor(profile.GetStatus(), configv1.HeldByBrake) {
 		reason = configv1.HeldByBrake
 	}
 	if reason == "" || len(clusters) == 0 {
-		return Ruling{Clearance: id}
+		ruling.Clearance = id
+	} else {
+		ruling.Held = newHeldRemoval(profile, id, reason, clusters)
 	}
-	return Ruling{Held: newHeldRemoval(profile, id, reason, clusters)}
+	return ruling
+}
+
+// weigh counts the clusters that are leaving, with those that have left within the window and not come back.
+func weigh(profile configv1.AnyProfile, clusters, staying []fleet.ClusterID, now time.Time) (ruling Ruling, leaving int) {
+	status, window := profile.GetStatus(), ptr.Deref(profile.GetSpec().Removal.Brake.Window, metav1.Duration{Duration: defaultBrakeWindow}).Duration
+	if len(clusters) == 0 && len(status.RecentWithdrawals) == 0 {
+		return Ruling{}, 0
+	}
+	present, back := namesOf(clusters), namesOf(staying)
+	counted, unlisted := present.Clone(), present.Clone()
+	for _, withdrawals := range status.RecentWithdrawals {
+		unlisted.Delete(withdrawals.Clusters...)
+	}
+	// Growing old is no reason to write status.
+	tidy := unlisted.Len() > 0 || status.ObservedGeneration != profile.GetGeneration()
+	for _, withdrawals := range status.RecentWithdrawals {
+		expired := now.Sub(withdrawals.Time.Time) >= window
+		withdrawals.Clusters = slices.DeleteFunc(slices.Clone(withdrawals.Clusters), func(name string) bool {
+			return back.Has(name) || expired && tidy && !present.Has(name)
+		})
+		if !expired {
+			counted.Insert(withdrawals.Clusters...)
+		}
+		if len(withdrawals.Clusters) > 0 {
+			ruling.Recent = append(ruling.Recent, withdrawals)
+		}
+	}
+
+	if unlisted.Len() > 0 && profile.GetDeletionTimestamp() == nil && MayBrake(profile, counted.Len()+len(staying)) {
+		ruling.Grew = true
+		if last := len(ruling.Recent) - 1; last >= 0 && now.Sub(ruling.Recent[last].Time.Time) < window/windowSteps {
+			ruling.Recent[last].Clusters = append(ruling.Recent[last].Clusters, sets.List(unlisted)...)
+		} else {
+			ruling.Recent = append(ruling.Recent, configv1.Withdrawals{Time: metav1.NewTime(now).Rfc3339Copy(), Clusters: sets.List(unlisted)})
+		}
+	}
+	return ruling, counted.Len()
+}
+
+func namesOf(clusters []fleet.ClusterID) sets.Set[string] {
+	names := sets.New[string]()
+	for _, cluster := range clusters {
+		names.Insert(cluster.String())
+	}
+	return names
 }
 
 // withdrawalID names the departures without a clearance, together with those that have the given one.
@@ -141,24 +180,6 @@ func newHeldRemoval(profile configv1.AnyProfile, id string, reason configv1.Hold
 		held.Clusters = append(held.Clusters, cluster.String())
 	}
 	return held
-}
-
-// NoteWithdrawals returns a profile's recent withdrawals with so many more.
-func NoteWithdrawals(profile configv1.AnyProfile, recent []configv1.Withdrawals, count int, now time.Time) []configv1.Withdrawals {
-	recent = inWindow(profile, recent, now)
-	if last := len(recent) - 1; last >= 0 && now.Sub(recent[last].Time.Time) < brakeWindow(profile)/windowSteps {
-		recent[last].Count += int32(count)
-		return recent
-	}
-	return append(recent, configv1.Withdrawals{Time: metav1.NewTime(now).Rfc3339Copy(), Count: int32(count)})
-}
-
-func inWindow(profile configv1.AnyProfile, recent []configv1.Withdrawals, now time.Time) []configv1.Withdrawals {
-	return slices.DeleteFunc(slices.Clone(recent), func(w configv1.Withdrawals) bool { return now.Sub(w.Time.Time) >= brakeWindow(profile) })
-}
-
-func brakeWindow(profile configv1.AnyProfile) time.Duration {
-	return ptr.Deref(profile.GetSpec().Removal.Brake.Window, metav1.Duration{Duration: defaultBrakeWindow}).Duration
 }
 
 // Arguments returns how capstanctl is told of a profile.

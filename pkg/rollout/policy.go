@@ -33,8 +33,14 @@ func takesTurns(spec *configv1.ProfileSpec) bool {
 // HoldsBack reports whether a profile's summaries may lag behind its latest revision, or be missing, on purpose.
 func HoldsBack(profile configv1.AnyProfile) bool {
 	spec, status := profile.GetSpec(), profile.GetStatus()
+	undone := status.RunningRevision != "" && status.RunningRevision != status.Revision
+	return IsPaused(profile) || takesTurns(spec) || undone || status.Rollout.Rollback != nil || heldFor(status, configv1.HeldForItems)
+}
+
+// IsPaused reports whether a profile's edits, matches and deletion are kept from its summaries.
+func IsPaused(profile configv1.AnyProfile) bool {
 	_, paused := profile.GetAnnotations()[configv1.ProfilePausedAnnotation]
-	return paused || takesTurns(spec) || status.RunningRevision != "" && status.RunningRevision != status.Revision || heldFor(status, configv1.HeldForItems)
+	return paused
 }
 
 func failureBudget(spec *configv1.ProfileSpec, clusters int) int {

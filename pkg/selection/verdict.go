@@ -126,10 +126,7 @@ func (c *Catalog) claimOf(e *entry, cluster *fleet.Cluster) claim {
 }
 
 // IsPaused reports whether a profile's edits, matches and deletion are kept from its summaries.
-func IsPaused(profile configv1.AnyProfile) bool {
-	_, paused := profile.GetAnnotations()[configv1.ProfilePausedAnnotation]
-	return paused
-}
+func IsPaused(profile configv1.AnyProfile) bool { return rollout.IsPaused(profile) }
 
 // IsFrozen reports whether a profile has either of the annotations under which it is neither deployed anew nor withdrawn.
 func IsFrozen(profile configv1.AnyProfile) bool {

@@ -4,8 +4,8 @@ import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 // RemovalPolicy says which removals wait for a confirmation. An edit to it makes no new revision.
 type RemovalPolicy struct {
-	// protected has every withdrawal wait, and every revision that drops a release,
-	// a reference or an object of a plain ConfigMap or Secret. The default is false.
+	// protected has every withdrawal wait, and every change that drops a release or
+	// an object. What a chart does within its release is not held. The default is false.
 	// +optional
 	Protected bool `json:"protected,omitempty"`
 
@@ -85,13 +85,14 @@ type HeldRemoval struct {
 	Command string `json:"command,omitempty"`
 }
 
-// Withdrawals counts the clusters that a profile left at about one time.
+// Withdrawals lists the clusters that left a profile at about one time.
 type Withdrawals struct {
 	// time is when.
 	// +required
 	Time metav1.Time `json:"time"`
 
-	// count is how many.
-	// +required
-	Count int32 `json:"count"`
+	// clusters lists them, as namespace/name.
+	// +listType=atomic
+	// +optional
+	Clusters []string `json:"clusters,omitempty"`
 }

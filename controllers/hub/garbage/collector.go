@@ -15,12 +15,10 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	capstanv1 "capstan.dev/capstan/api/capstan/v1alpha1"
-	configv1 "capstan.dev/capstan/api/config/v1beta1"
 	"capstan.dev/capstan/controllers/hub/delivery"
 	"capstan.dev/capstan/controllers/hub/directory"
 	"capstan.dev/capstan/controllers/hub/revisions"
 	"capstan.dev/capstan/pkg/content"
-	"capstan.dev/capstan/pkg/fleet"
 	"capstan.dev/capstan/pkg/mailbox"
 )
 
@@ -38,6 +36,9 @@ type Collector struct {
 	// marked holds the Secrets that were unused in the last round, which began at markedAt.
 	marked   sets.Set[types.UID]
 	markedAt time.Time
+
+	// frozen is the last round's. What it lists never changes, so a history is read only once.
+	frozen map[string][]content.Ref
 }
 
 // Start implements manager.Runnable.
@@ -104,42 +105,15 @@ func (c *Collector) inUse(ctx context.Context) (sets.Set[types.NamespacedName], 
 		}
 	}
 
-	ids, err := c.revisionsInUse(ctx)
+	frozen, err := c.frozenInUse(ctx)
 	if err != nil {
 		return nil, nil, err
 	}
-	for id := range ids {
-		revision, err := c.Revisions.Load(ctx, id)
-		if content.IsLost(err) {
-			continue
-		}
-		if err != nil {
-			return nil, nil, err
-		}
-		used.Insert(types.NamespacedName{Namespace: mailbox.SystemNamespace, Name: revisions.ContentName(id)})
-		for _, chart := range revision.FetchedCharts() {
-			used.Insert(types.NamespacedName{Namespace: mailbox.ContentNamespace, Name: chart.Archive.Name})
+	for name, refs := range frozen {
+		used.Insert(types.NamespacedName{Namespace: mailbox.SystemNamespace, Name: name})
+		for _, ref := range refs {
+			used.Insert(types.NamespacedName{Namespace: mailbox.ContentNamespace, Name: ref.Name})
 		}
 	}
 	return used, namespaces, nil
-}
-
-func (c *Collector) revisionsInUse(ctx context.Context) (sets.Set[string], error) {
-	profiles, err := fleet.ListProfiles(ctx, c.Cache, "")
-	if err != nil {
-		return nil, err
-	}
-	ids := sets.New[string]()
-	for _, profile := range profiles {
-		current, _ := c.Revisions.Current(profile)
-		ids.Insert(current)
-	}
-	var summaries configv1.ClusterSummaryList
-	if err := c.Cache.List(ctx, &summaries, client.UnsafeDisableDeepCopy); err != nil {
-		return nil, err
-	}
-	for i := range summaries.Items {
-		ids.Insert(summaries.Items[i].Spec.Revision)
-	}
-	return ids, nil
 }

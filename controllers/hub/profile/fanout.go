@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"time"
 
 	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -15,55 +16,40 @@ import (
 
 	configv1 "capstan.dev/capstan/api/config/v1beta1"
 	"capstan.dev/capstan/pkg/fleet"
+	"capstan.dev/capstan/pkg/rollout"
 	"capstan.dev/capstan/pkg/selection"
 )
-
-// matching returns a profile's clusters, sorted. If its selector cannot be read, they are those that it had.
-func matching(profile configv1.AnyProfile, clusters []*fleet.Cluster, summaries []configv1.ClusterSummary) []*fleet.Cluster {
-	existing := byKey(summaries)
-	include := func(cluster *fleet.Cluster) bool {
-		return existing[fleet.SummaryKey(fleet.ProfileIDOf(profile), cluster.ID)] != nil
-	}
-	if targets, err := selection.Of(profile); err == nil {
-		include = targets.Include
-	}
-	clusters = slices.DeleteFunc(clusters, func(cluster *fleet.Cluster) bool { return cluster.Deleting() || !include(cluster) })
-	slices.SortFunc(clusters, func(a, b *fleet.Cluster) int { return a.ID.Compare(b.ID) })
-	return clusters
-}
-
-func byKey(summaries []configv1.ClusterSummary) map[client.ObjectKey]*configv1.ClusterSummary {
-	keyed := make(map[client.ObjectKey]*configv1.ClusterSummary, len(summaries))
-	for i := range summaries {
-		keyed[client.ObjectKeyFromObject(&summaries[i])] = &summaries[i]
-	}
-	return keyed
-}
 
 // change creates a summary if from is nil, deletes one if to is nil, and otherwise updates it.
 type change struct {
 	from, to *configv1.ClusterSummary
 }
 
-// fanOut returns the changes that give each matching cluster a summary at the
-// revision, and no other cluster one. Without a revision it only withdraws.
-func fanOut(profile configv1.AnyProfile, revision string, matching []*fleet.Cluster, summaries []configv1.ClusterSummary) (changes []change) {
-	unwanted := byKey(summaries)
-	for _, cluster := range matching {
-		key := fleet.SummaryKey(fleet.ProfileIDOf(profile), cluster.ID)
-		existing := unwanted[key]
-		if existing != nil && existing.Spec.ClusterUID != cluster.Object.GetUID() {
-			continue // It is an earlier cluster's. Its going brings us back here.
+// fanOut returns the changes that give each member a summary at its place, and take the others'.
+// Without a revision it only withdraws, and a stalled profile changes nothing.
+func fanOut(profile configv1.AnyProfile, seen *observation) (changes []change) {
+	if seen.problem != nil {
+		return nil
+	}
+	for i, place := range seen.decision.Places {
+		m := seen.members[i]
+		if m.nameTaken || m.summary != nil && m.summary.DeletionTimestamp != nil {
+			continue // Its going brings us back here.
 		}
-		delete(unwanted, key)
-		if revision == "" || existing != nil && existing.DeletionTimestamp != nil {
-			continue
+		spec := &seen.spec
+		follows := place.Revision == seen.decision.Running && !selection.IsPaused(profile)
+		if m.summary != nil && (!follows || place.Version == versionOf(m.summary) && isFinal(spec.SyncMode, m.summary)) {
+			spec = &m.summary.Spec.ClusterProfileSpec
 		}
-		if to := desired(profile, revision, cluster, existing); existing == nil || !sameSummary(existing, to) {
-			changes = append(changes, change{from: existing, to: to})
+		if to := desired(profile, spec, place, m); m.summary == nil || !sameSummary(m.summary, to) {
+			changes = append(changes, change{from: m.summary, to: to})
 		}
 	}
-	for _, summary := range unwanted {
+	return slices.Concat(changes, seen.withdrawal.changes, deletions(seen.strays))
+}
+
+func deletions(summaries []*configv1.ClusterSummary) (changes []change) {
+	for _, summary := range summaries {
 		if summary.DeletionTimestamp == nil {
 			changes = append(changes, change{from: summary})
 		}
@@ -71,18 +57,10 @@ func fanOut(profile configv1.AnyProfile, revision string, matching []*fleet.Clus
 	return changes
 }
 
-// isPinned reports whether a OneTime summary keeps the revision that it has. One
-// that has failed before it was ever deployed does not, or a mistake in it could never be mended.
-func isPinned(profile configv1.AnyProfile, summary *configv1.ClusterSummary) bool {
-	return profile.GetSpec().SyncMode == configv1.SyncModeOneTime && summary.Spec.ClusterProfileSpec.SyncMode == configv1.SyncModeOneTime &&
-		!slices.ContainsFunc(summary.Status.FeatureSummaries, func(f configv1.FeatureSummary) bool {
-			return f.Status == configv1.FeatureFailed && f.LastAppliedTime == nil
-		})
-}
-
 // desired shares memory with its arguments. It passes on none of the profile's
 // labels or annotations, lest a GitOps tool take the summary for its own.
-func desired(profile configv1.AnyProfile, revision string, cluster *fleet.Cluster, existing *configv1.ClusterSummary) *configv1.ClusterSummary {
+func desired(profile configv1.AnyProfile, spec *configv1.ProfileSpec, place rollout.Place, m member) *configv1.ClusterSummary {
+	cluster, existing := m.cluster, m.summary
 	id := fleet.ProfileIDOf(profile)
 	key := fleet.SummaryKey(id, cluster.ID)
 	summary := &configv1.ClusterSummary{ObjectMeta: metav1.ObjectMeta{Namespace: key.Namespace, Name: key.Name}}
@@ -104,10 +82,8 @@ func desired(profile configv1.AnyProfile, revision string, cluster *fleet.Cluste
 
 	summary.Spec = configv1.ClusterSummarySpec{
 		ClusterNamespace: cluster.ID.Namespace, ClusterName: cluster.ID.Name, ClusterType: cluster.ID.Type, ClusterUID: cluster.Object.GetUID(),
-		Profile: configv1.ProfileReference{Kind: id.Kind(), Name: id.Name}, Revision: revision, ClusterProfileSpec: *profile.GetSpec(),
-	}
-	if existing != nil && isPinned(profile, existing) {
-		summary.Spec.Revision, summary.Spec.ClusterProfileSpec = existing.Spec.Revision, existing.Spec.ClusterProfileSpec
+		Profile:  configv1.ProfileReference{Kind: id.Kind(), Name: id.Name},
+		Revision: place.Revision, ClusterContent: place.Content, Rollout: place.Record, ClusterProfileSpec: *spec,
 	}
 	return summary
 }
@@ -124,39 +100,42 @@ func sameSummary(a, b *configv1.ClusterSummary) bool {
 	return equality.Semantic.DeepEqual(a.Spec, b.Spec) && equality.Semantic.DeepEqual(a.ObjectMeta, b.ObjectMeta)
 }
 
-// carryOut makes every change that it can, and reports whether it put any off until the cache has caught up.
-func (r *Reconciler) carryOut(ctx context.Context, changes []change) (lagging bool, err error) {
+// carryOut makes every change that it can, and returns the first failure.
+func (r *Reconciler) carryOut(ctx context.Context, mem *memory, changes []change) (firstErr error) {
 	for _, c := range changes {
-		key, version := client.ObjectKeyFromObject(cmp.Or(c.from, c.to)), ""
-		if c.from != nil {
-			version = c.from.ResourceVersion
+		made, err := r.write(ctx, c)
+		if err != nil && firstErr == nil {
+			firstErr = fmt.Errorf("writing ClusterSummary %s: %w", client.ObjectKeyFromObject(cmp.Or(c.from, c.to)), err)
 		}
-		if r.summaryLag.Behind(key, version) {
-			lagging = true
-		} else if changeErr := r.write(ctx, c); changeErr == nil {
-			r.summaryLag.Replaced(key, version)
-		} else if err == nil {
-			err = fmt.Errorf("writing ClusterSummary %s: %w", key, changeErr)
-		}
+		mem.summaryWrite = cmp.Or(made, mem.summaryWrite)
 	}
-	return lagging, err
+	return firstErr
 }
 
-func (r *Reconciler) write(ctx context.Context, c change) error {
-	switch {
-	case c.to == nil:
-		return client.IgnoreNotFound(r.Client.Delete(ctx, c.from.DeepCopy(), client.Preconditions{UID: &c.from.UID}))
-	case c.from != nil:
-		return client.IgnoreNotFound(r.Client.Patch(ctx, c.to.DeepCopy(), client.MergeFrom(c.from)))
+// write returns what the cache should come to show, if anything.
+func (r *Reconciler) write(ctx context.Context, c change) (*write, error) {
+	if c.to == nil {
+		if err := r.Client.Delete(ctx, c.from.DeepCopy(), client.Preconditions{UID: &c.from.UID}); err != nil {
+			return nil, client.IgnoreNotFound(err)
+		}
+		return &write{key: client.ObjectKeyFromObject(c.from), at: time.Now()}, nil
 	}
-	err := r.Client.Create(ctx, c.to.DeepCopy())
-	if !apierrors.IsAlreadyExists(err) {
-		return err
+	written := c.to.DeepCopy()
+	if c.from != nil {
+		if err := r.Client.Patch(ctx, written, client.MergeFrom(c.from)); err != nil {
+			return nil, client.IgnoreNotFound(err)
+		}
+		return wrote(written), nil
+	}
+	err := r.Client.Create(ctx, written)
+	if err == nil {
+		return wrote(written), nil
 	}
 	// If the cache has it all the same, then someone has made it name another profile.
 	squatter := &configv1.ClusterSummary{}
-	if r.Client.Get(ctx, client.ObjectKeyFromObject(c.to), squatter) == nil && squatter.Spec.Profile != c.to.Spec.Profile {
-		return cmp.Or(r.write(ctx, change{from: squatter}), err)
+	if apierrors.IsAlreadyExists(err) && r.Client.Get(ctx, client.ObjectKeyFromObject(c.to), squatter) == nil && squatter.Spec.Profile != c.to.Spec.Profile {
+		_, deleteErr := r.write(ctx, change{from: squatter})
+		return nil, cmp.Or(deleteErr, err)
 	}
-	return nil
+	return nil, client.IgnoreAlreadyExists(err)
 }

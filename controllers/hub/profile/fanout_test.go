@@ -5,79 +5,105 @@ import (
 
 	. "github.com/onsi/gomega"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/intstr"
 
 	configv1 "capstan.dev/capstan/api/config/v1beta1"
-	libv1 "capstan.dev/capstan/api/lib/v1beta1"
-	"capstan.dev/capstan/pkg/fleet"
 )
 
-func webProfile() *configv1.ClusterProfile {
-	return &configv1.ClusterProfile{ObjectMeta: metav1.ObjectMeta{Name: "web", UID: "web"}}
-}
-
-func readyCluster(name string) *fleet.Cluster {
-	object := &libv1.SveltosCluster{ObjectMeta: metav1.ObjectMeta{Namespace: "fleet", Name: name, UID: "first"}}
-	return &fleet.Cluster{ID: fleet.IDOf(object), Object: object, Ready: true}
-}
-
 func TestFanOut(t *testing.T) {
-	oneTime := func(summary *configv1.ClusterSummary) {
-		summary.Spec.ClusterProfileSpec.SyncMode = configv1.SyncModeOneTime
+	type edit = func(*world)
+	unmatched := func(w *world) { w.unlabel(0, 1) }
+	deleting := func(w *world) { w.summaries[0].DeletionTimestamp = new(metav1.Now()) }
+	paused := func(w *world) { w.annotate(configv1.ProfilePausedAnnotation, "") }
+	forged := func(w *world) { w.summaries[0].Spec.Revision = "forged" }
+	mode := func(mode configv1.SyncMode) edit { return func(w *world) { w.profile.Spec.SyncMode = mode } }
+	had := func(mode configv1.SyncMode) edit {
+		return func(w *world) { w.summaries[0].Spec.ClusterProfileSpec.SyncMode = mode }
 	}
-	deleting := func(summary *configv1.ClusterSummary) { summary.DeletionTimestamp = new(metav1.Now()) }
+	oneTime, dryRun := configv1.SyncModeOneTime, configv1.SyncModeDryRun
+
 	nothing := BeEmpty()
 	deletion := HaveExactElements(Satisfy(func(c change) bool { return c.to == nil }))
-	update := HaveExactElements(Satisfy(func(c change) bool { return c.from != nil && c.to != nil && c.to.Spec.Revision == "new" }))
+	update := func(spec OmegaMatcher) OmegaMatcher {
+		return HaveExactElements(WithTransform(func(c change) *configv1.ClusterSummary { return c.to }, HaveField("Spec", spec)))
+	}
+	to := func(revision string) OmegaMatcher { return update(HaveField("Revision", revision)) }
 
 	// The cluster has a summary at the revision "old".
 	for name, test := range map[string]struct {
-		revision  string
-		mode      configv1.SyncMode
-		unmatched bool
-		edit      func(*configv1.ClusterSummary)
-		want      OmegaMatcher
+		latest string
+		edits  []edit
+		want   OmegaMatcher
 	}{
-		"at rest":                      {revision: "old", want: nothing},
-		"with someone's label":         {revision: "old", edit: func(s *configv1.ClusterSummary) { s.Labels["team"] = "red" }, want: nothing},
-		"a new revision":               {revision: "new", want: update},
-		"no revision":                  {want: nothing},
-		"no longer matching":           {revision: "old", unmatched: true, want: deletion},
-		"no revision, and no match":    {unmatched: true, want: deletion},
-		"already on its way out":       {revision: "old", unmatched: true, edit: deleting, want: nothing},
-		"back before it has gone":      {revision: "new", edit: deleting, want: nothing},
-		"an earlier cluster's summary": {revision: "old", edit: func(s *configv1.ClusterSummary) { s.Spec.ClusterUID = "earlier" }, want: deletion},
-		"OneTime":                      {revision: "new", mode: configv1.SyncModeOneTime, edit: oneTime, want: nothing},
-		"no longer OneTime":            {revision: "new", edit: oneTime, want: update},
-		"OneTime, but failed": {revision: "new", mode: configv1.SyncModeOneTime, want: update, edit: func(s *configv1.ClusterSummary) {
-			oneTime(s)
-			s.Status.FeatureSummaries = []configv1.FeatureSummary{{Status: configv1.FeatureFailed}}
-		}},
+		"at rest":                      {"old", nil, nothing},
+		"with someone's label":         {"old", []edit{func(w *world) { w.summaries[0].Labels["team"] = "red" }}, nothing},
+		"a new revision":               {"new", nil, update(And(HaveField("Revision", "new"), HaveField("Rollout", BeZero())))},
+		"no revision":                  {"", nil, nothing},
+		"no longer matching":           {"old", []edit{unmatched}, deletion},
+		"no revision, and no match":    {"", []edit{unmatched}, deletion},
+		"already on its way out":       {"old", []edit{unmatched, deleting}, nothing},
+		"back before it has gone":      {"new", []edit{deleting}, nothing},
+		"an earlier cluster's summary": {"old", []edit{func(w *world) { w.summaries[0].Spec.ClusterUID = "earlier" }}, deletion},
+		"OneTime":                      {"new", []edit{mode(oneTime), had(oneTime)}, nothing},
+		"no longer OneTime":            {"new", []edit{had(oneTime)}, to("new")},
+		"OneTime, but failed": {"new", []edit{mode(oneTime), had(oneTime), func(w *world) {
+			w.summaries[0].Status.FeatureSummaries = []configv1.FeatureSummary{{Status: configv1.FeatureFailed}}
+		}}, to("new")},
+		"OneTime, at a revision that it was never given": {"old", []edit{mode(oneTime), had(oneTime), forged}, to("old")},
+		"paused":                         {"new", []edit{paused, func(w *world) { w.profile.Spec.Tier = 1 }}, nothing},
+		"paused, and no longer matching": {"old", []edit{paused, unmatched}, nothing},
+		"paused, at a forged revision":   {"old", []edit{paused, forged}, to("")},
+		"paced": {"new", []edit{func(w *world) { w.profile.Spec.MaxUpdate = new(intstr.FromInt(1)) }},
+			update(And(HaveField("Rollout.Turn", configv1.TurnUpdating), HaveField("Rollout.LastGoodRevision", "old")))},
+		"a dry run": {"new", []edit{mode(dryRun)}, update(HaveField("Rollout.LiveRevision", "old"))},
+		"a dry run of leaving": {"new", []edit{mode(dryRun), unmatched},
+			update(And(HaveField("Leaving", true), HaveField("Revision", "new"), HaveField("Rollout.LiveRevision", "old")))},
+		"a dry run of leaving where nothing was deployed": {"old", []edit{mode(dryRun), had(dryRun), unmatched}, deletion},
 	} {
 		t.Run(name, func(t *testing.T) {
-			profile, matching := webProfile(), []*fleet.Cluster{readyCluster("edge")}
-			summary := desired(profile, "old", matching[0], nil)
-			if test.edit != nil {
-				test.edit(summary)
+			w := provisionedOn(1)
+			w.latest = test.latest
+			for _, edit := range test.edits {
+				edit(w)
 			}
-			if test.unmatched {
-				matching = nil
-			}
-			profile.Spec.SyncMode = test.mode
-			NewWithT(t).Expect(fanOut(profile, test.revision, matching, []configv1.ClusterSummary{*summary})).To(test.want)
+			NewWithT(t).Expect(fanOut(w.profile, w.observe())).To(test.want)
 		})
 	}
 }
 
 func TestNewSummaryIsOwnedAndInheritsNoMarks(t *testing.T) {
-	g := NewWithT(t)
-	profile := webProfile()
-	profile.Labels, profile.Annotations = map[string]string{"app.kubernetes.io/instance": "gitops"}, map[string]string{"example.com/tracking": "id"}
+	g, w := NewWithT(t), provisionedOn(1)
+	w.summaries = nil
+	w.profile.Labels, w.profile.Annotations = map[string]string{"app.kubernetes.io/instance": "gitops"}, map[string]string{"example.com/tracking": "id"}
 
-	changes := fanOut(profile, "new", []*fleet.Cluster{readyCluster("edge")}, nil)
+	changes := w.reconcile()
 	g.Expect(changes).To(HaveLen(1))
 	summary := changes[0].to
-	g.Expect(metav1.IsControlledBy(summary, profile)).To(BeTrue())
+	g.Expect(metav1.IsControlledBy(summary, w.profile)).To(BeTrue())
 	g.Expect(summary.Finalizers).To(ConsistOf(configv1.ClusterSummaryFinalizer))
 	g.Expect(summary.Labels).NotTo(HaveKey("app.kubernetes.io/instance"))
 	g.Expect(summary.Annotations).To(BeEmpty())
+}
+
+func TestPrerequisiteWaitsForItsDependantsButNotInACycle(t *testing.T) {
+	summary := func(name, revision string, dependsOn ...string) configv1.ClusterSummary {
+		w := provisionedOn(1)
+		w.profile.Name, w.profile.Spec.DependsOn, w.latest, w.summaries = name, dependsOn, "old", nil
+		made := w.reconcile()[0].to
+		made.Spec.Revision = revision
+		return *made
+	}
+	for name, test := range map[string]struct {
+		summaries []configv1.ClusterSummary
+		want      string
+	}{
+		"a dependant":                {[]configv1.ClusterSummary{summary("cni", "r"), summary("mesh", "r", "cni")}, "mesh"},
+		"one that has had no turn":   {[]configv1.ClusterSummary{summary("cni", "r"), summary("mesh", "", "cni")}, ""},
+		"its own prerequisite":       {[]configv1.ClusterSummary{summary("mesh", "r", "cni"), summary("cni", "r")}, ""},
+		"itself":                     {[]configv1.ClusterSummary{summary("a", "r", "a")}, ""},
+		"a cycle":                    {[]configv1.ClusterSummary{summary("a", "r", "b"), summary("b", "r", "c"), summary("c", "r", "a")}, ""},
+		"a dependant beside a cycle": {[]configv1.ClusterSummary{summary("a", "r", "b"), summary("b", "r", "a"), summary("c", "r", "a")}, "c"},
+	} {
+		NewWithT(t).Expect(dependantOf(&test.summaries[0], test.summaries).Name).To(Equal(test.want), name)
+	}
 }

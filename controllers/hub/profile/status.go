@@ -6,168 +6,149 @@ import (
 	"slices"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
 
+	capstanv1 "capstan.dev/capstan/api/capstan/v1alpha1"
 	configv1 "capstan.dev/capstan/api/config/v1beta1"
 	"capstan.dev/capstan/controllers/hub/reconciling"
-	"capstan.dev/capstan/pkg/fleet"
 	"capstan.dev/capstan/pkg/plan"
+	"capstan.dev/capstan/pkg/rollout"
+	"capstan.dev/capstan/pkg/selection"
 )
 
 // However many clusters there are, and however they fail, status stays small.
 const (
 	maxFailureGroups    = 5
 	maxSampledClusters  = 5
+	maxNamedInProgress  = 20
 	maxMatchingClusters = 1000
 )
 
-// tally is the state of a profile's summaries.
-type tally struct {
-	counts   configv1.ClusterCounts
-	failures []configv1.FailureGroup
-
-	// These each describe one cluster, as an example.
-	waiting, removing, silent, drifted string
-}
-
-// rollUp counts a cluster as ready only on its summary's word about the present revision.
-func rollUp(profile configv1.AnyProfile, seen observation) configv1.ProfileStatus {
-	before := profile.GetStatus()
-	status := configv1.ProfileStatus{
-		ObservedGeneration: profile.GetGeneration(), Revision: cmp.Or(seen.revision, before.Revision), Conditions: slices.Clone(before.Conditions),
+// rollUp counts a cluster as ready only on its summary's word about the version that it should have.
+func rollUp(profile configv1.AnyProfile, seen *observation) configv1.ProfileStatus {
+	status, t := decisions(profile, seen), count(profile, seen)
+	status.ObservedGeneration, status.ObservedPromotion = profile.GetGeneration(), profile.GetAnnotations()[capstanv1.PromotedAnnotation]
+	for _, m := range seen.members[:min(len(seen.members), maxMatchingClusters)] {
+		status.MatchingClusters = append(status.MatchingClusters, m.cluster.ID.Reference())
 	}
-
-	var t tally
-	unmatched := byKey(seen.summaries)
-	for _, cluster := range seen.matching {
-		key := fleet.SummaryKey(fleet.ProfileIDOf(profile), cluster.ID)
-		summary := unmatched[key]
-		delete(unmatched, key)
-		current := summary != nil && summary.DeletionTimestamp == nil && summary.Spec.ClusterUID == cluster.Object.GetUID() &&
-			summary.Status.ObservedGeneration == summary.Generation && (summary.Spec.Revision == status.Revision || isPinned(profile, summary))
-		if !current || seen.fetching {
-			summary = nil
-		}
-		t.addMatching(cluster, summary)
-		if len(status.MatchingClusters) < maxMatchingClusters {
-			status.MatchingClusters = append(status.MatchingClusters, cluster.ID.Reference())
-		}
-	}
-	var leaving []*configv1.ClusterSummary
-	for _, summary := range unmatched {
-		if seen.problem == nil || summary.DeletionTimestamp != nil {
-			leaving = append(leaving, summary)
-		}
-	}
-	slices.SortFunc(leaving, func(a, b *configv1.ClusterSummary) int {
-		return cmp.Compare(a.Namespace+"/"+a.Name, b.Namespace+"/"+b.Name)
-	})
-	for _, summary := range leaving {
-		t.addLeaving(summary)
-	}
-
-	slices.SortStableFunc(t.failures, func(a, b configv1.FailureGroup) int { return cmp.Compare(b.Count, a.Count) })
-	status.Clusters, status.Failures = t.counts, t.failures[:min(len(t.failures), maxFailureGroups)]
+	status.Clusters, status.Failures, status.Progress = t.counts, t.failures[:min(len(t.failures), maxFailureGroups)], t.progress
 	status.ReadyClusters = fmt.Sprintf("%d/%d", t.counts.Ready, t.counts.Matched)
+	if status.ReconciliationSuspended = selection.IsFrozen(profile); selection.IsPaused(profile) {
+		status.SuspensionReason = "the profile has the annotation " + configv1.ProfilePausedAnnotation
+	} else if status.ReconciliationSuspended {
+		status.SuspensionReason = "the profile has the annotation " + configv1.ClusterPausedAnnotation
+	}
+
+	status.Conditions = slices.Clone(profile.GetStatus().Conditions)
 	drift := ""
 	if t.counts.Drifted > 0 {
-		drift = fmt.Sprintf("drift is outstanding on %s; %s", clusters(t.counts.Drifted), t.drifted)
+		drift = fmt.Sprintf("drift is outstanding on %s; %s", rollout.Clusters(t.counts.Drifted), t.drifted)
 	}
-	reconciling.SetConditions(&status.Conditions, profile.GetGeneration(), t.readiness(seen), drift)
+	ready, held := obstacle(profile, seen, &status, t)
+	if !held {
+		ready = t.readiness(seen)
+	}
+	reconciling.SetConditions(&status.Conditions, profile.GetGeneration(), ready, drift)
+	setCondition(&status, configv1.HealthyCondition, profile.GetSpec().SyncMode != configv1.SyncModeDryRun, t.health())
+	if len(seen.outages) > 0 || seen.latest != nil && !seen.polling {
+		outage := reconciling.NotReady(plan.ReasonFetchFailed, strings.Join(seen.outages, "; "))
+		setCondition(&status, configv1.SourcesCurrentCondition, len(seen.outages) > 0, outage)
+	}
 	return status
 }
 
-// addMatching takes nil for a summary that does not speak of the present revision.
-func (t *tally) addMatching(cluster *fleet.Cluster, summary *configv1.ClusterSummary) {
-	t.counts.Matched++
-	var ready metav1.Condition
-	if summary != nil {
-		ready = condition(summary.Status.Conditions, configv1.ReadyCondition)
-		if drifted := condition(summary.Status.Conditions, configv1.DriftedCondition); drifted.Status == metav1.ConditionTrue {
-			t.counts.Drifted++
-			t.drifted = cmp.Or(t.drifted, example(cluster.ID, drifted.Message))
-		}
-	}
-	switch {
-	case ready.Reason == configv1.FailedReason:
-		t.addFailed(cluster.ID, summary)
-	case !cluster.Ready:
-		t.counts.Silent++
-		t.silent = cmp.Or(t.silent, example(cluster.ID, cluster.NotReady))
-	case ready.Status == metav1.ConditionTrue:
-		t.counts.Ready++
-	default:
-		t.counts.Provisioning++
-		t.waiting = cmp.Or(t.waiting, example(cluster.ID, ready.Message))
-	}
-}
-
-func (t *tally) addLeaving(summary *configv1.ClusterSummary) {
-	t.counts.Removing++
-	if summary.DeletionTimestamp == nil || summary.Status.ObservedGeneration != summary.Generation {
+func setCondition(status *configv1.ProfileStatus, conditionType string, present bool, c metav1.Condition) {
+	if !present {
+		meta.RemoveStatusCondition(&status.Conditions, conditionType)
 		return
 	}
-	_, cluster, _ := fleet.PairOf(summary)
-	if ready := condition(summary.Status.Conditions, configv1.ReadyCondition); ready.Reason == configv1.FailedReason {
-		t.addFailed(cluster, summary)
-	} else {
-		t.removing = cmp.Or(t.removing, example(cluster, ready.Message))
-	}
+	c.Type, c.ObservedGeneration, c.Message = conditionType, status.ObservedGeneration, plan.Clip(c.Message, plan.MaxMessage)
+	meta.SetStatusCondition(&status.Conditions, c)
 }
 
-func (t *tally) addFailed(cluster fleet.ClusterID, summary *configv1.ClusterSummary) {
-	t.counts.Failed++
-	for _, feature := range summary.Status.FeatureSummaries {
-		if feature.Status != configv1.FeatureFailed {
-			continue
-		}
-		cause := configv1.FailureGroup{FeatureID: feature.FeatureID, Reason: feature.FailureReason, Message: feature.FailureMessage}
-		i := slices.IndexFunc(t.failures, func(group configv1.FailureGroup) bool { return sameCause(group, cause) })
-		if i < 0 {
-			i, t.failures = len(t.failures), append(t.failures, cause)
-		}
-		group := &t.failures[i]
-		if group.Count++; len(group.Clusters) < maxSampledClusters {
-			group.Clusters = append(group.Clusters, cluster.String())
+// decisions returns the part of status that later decisions rest on. What could not be decided now stays as it was.
+func decisions(profile configv1.AnyProfile, seen *observation) configv1.ProfileStatus {
+	before := profile.GetStatus()
+	status := configv1.ProfileStatus{
+		Revision: before.Revision, RunningRevision: before.RunningRevision, Rollout: before.Rollout, History: before.History,
+		HeldContent: before.HeldContent, HeldRemovals: before.HeldRemovals, RecentWithdrawals: before.RecentWithdrawals,
+	}
+	if seen.problem != nil {
+		return status
+	}
+
+	status.HeldRemovals, status.RecentWithdrawals = nil, seen.withdrawal.recent
+	drops := seen.decision.Held
+	if seen.latest != nil {
+		status.Revision, status.RunningRevision, status.HeldContent = seen.latest.id, seen.decision.Running, seen.decision.HeldContent
+		status.Rollout, status.History = seen.decision.Rollout, seen.decision.History
+		status.Rollout.RevisionsInUse = revisionsInUse(profile, seen)
+	} else if i := slices.IndexFunc(before.HeldRemovals, func(held configv1.HeldRemoval) bool {
+		return held.Reason == configv1.HeldForItems && profile.GetDeletionTimestamp() == nil
+	}); i >= 0 {
+		drops = &before.HeldRemovals[i]
+	}
+	for _, held := range []*configv1.HeldRemoval{seen.withdrawal.held, drops} {
+		if held != nil {
+			status.HeldRemovals = append(status.HeldRemovals, *held)
 		}
 	}
+	return status
 }
 
-func (t *tally) readiness(seen observation) metav1.Condition {
-	c := t.counts
-	switch {
-	case seen.problem != nil:
-		return reconciling.NotReady(seen.problem.Reason, seen.problem.Message)
-	case seen.err != nil:
-		return reconciling.NotReady(configv1.FailedReason, seen.err.Error())
-	case seen.fetching:
-		return reconciling.NotReady(configv1.ProvisioningReason, "fetching charts")
-	case len(t.failures) > 0:
-		return reconciling.NotReady(configv1.FailedReason, fmt.Sprintf("%s failed; %s", clusters(c.Failed), describe(t.failures[0])))
-	case c.Provisioning > 0:
-		return reconciling.NotReady(configv1.ProvisioningReason, join(fmt.Sprintf("%d of %s ready", c.Ready, clusters(c.Matched)), t.waiting))
-	case c.Removing > 0:
-		return reconciling.NotReady(configv1.RemovingReason, join("withdrawing from "+clusters(c.Removing), t.removing))
-	case c.Silent > 0:
-		return reconciling.NotReady(configv1.ClustersNotReadyReason, join(clusters(c.Silent)+" not ready", t.silent))
-	case c.Matched == 0:
-		return metav1.Condition{Status: metav1.ConditionTrue, Reason: configv1.NoMatchingClustersReason, Message: "no cluster matches"}
-	default:
-		return metav1.Condition{Status: metav1.ConditionTrue, Reason: configv1.ProvisionedReason, Message: "provisioned on " + clusters(c.Matched)}
+// revisionsInUse lets a revision go only once no summary names it, since a write may fail.
+func revisionsInUse(profile configv1.AnyProfile, seen *observation) []string {
+	inUse := sets.New(seen.decision.Running)
+	note := func(summary *configv1.ClusterSummary) {
+		if summary != nil && isBacked(profile, summary) {
+			inUse.Insert(summary.Spec.Revision)
+		}
 	}
+	for _, m := range seen.members {
+		note(m.summary)
+	}
+	for _, l := range seen.leavers {
+		note(l.summary)
+	}
+	return sets.List(inUse)
+}
+
+// decisionsMoved reports whether a new status has something that summaries must not get ahead of.
+func decisionsMoved(before, after configv1.ProfileStatus) bool {
+	essence := func(status configv1.ProfileStatus) configv1.ProfileStatus {
+		essential := configv1.ProfileStatus{
+			Revision: status.Revision, RunningRevision: status.RunningRevision, Rollout: status.Rollout, History: status.History,
+		}
+		essential.Rollout.RevisionsInUse = nil
+		for _, held := range status.HeldRemovals {
+			essential.HeldRemovals = append(essential.HeldRemovals, configv1.HeldRemoval{Reason: held.Reason})
+		}
+		return essential
+	}
+	return !equality.Semantic.DeepEqual(essence(before), essence(after))
 }
 
 // onlyCountsMoved reports whether a new status tells nothing but how far along things are.
 func onlyCountsMoved(before, after configv1.ProfileStatus) bool {
-	was, is := condition(before.Conditions, configv1.ReadyCondition), condition(after.Conditions, configv1.ReadyCondition)
-	return before.ObservedGeneration == after.ObservedGeneration && before.Revision == after.Revision &&
-		was.Reason == is.Reason && is.Status != metav1.ConditionTrue
+	unfinished := false
+	for _, conditionType := range []string{configv1.ReadyCondition, configv1.HealthyCondition} {
+		was, is := condition(before.Conditions, conditionType), condition(after.Conditions, conditionType)
+		if was.Reason != is.Reason {
+			return false
+		}
+		unfinished = unfinished || is.Status != metav1.ConditionTrue
+	}
+	return unfinished && before.ObservedGeneration == after.ObservedGeneration && before.ObservedPromotion == after.ObservedPromotion
 }
 
 // badNews describes a stall, or the failures, that the earlier status did not have.
 func badNews(before, after configv1.ProfileStatus) (reason, news string) {
-	if stalled := condition(after.Conditions, configv1.StalledCondition); stalled.Message != condition(before.Conditions, configv1.StalledCondition).Message {
+	was, stalled := condition(before.Conditions, configv1.StalledCondition), condition(after.Conditions, configv1.StalledCondition)
+	// A hold that gains clusters is one piece of news.
+	if stalled.Message != was.Message && (stalled.Reason != configv1.RemovalHeldReason || was.Reason != stalled.Reason) {
 		return stalled.Reason, plan.Clip(stalled.Message, reconciling.MaxEventNote)
 	}
 	var fresh []string
@@ -181,34 +162,6 @@ func badNews(before, after configv1.ProfileStatus) (reason, news string) {
 	return configv1.FailedReason, plan.Clip(strings.Join(fresh, "; "), reconciling.MaxEventNote)
 }
 
-func sameCause(a, b configv1.FailureGroup) bool {
-	return a.FeatureID == b.FeatureID && a.Reason == b.Reason && a.Message == b.Message
-}
-
-func describe(group configv1.FailureGroup) string {
-	where := strings.Join(group.Clusters, ", ")
-	if more := int(group.Count) - len(group.Clusters); more > 0 {
-		where += fmt.Sprintf(" and %d more", more)
-	}
-	return fmt.Sprintf("%s on %s: %s", group.FeatureID, where, group.Message)
-}
-
 func condition(conditions []metav1.Condition, conditionType string) metav1.Condition {
 	return *cmp.Or(meta.FindStatusCondition(conditions, conditionType), &metav1.Condition{})
-}
-
-func example(cluster fleet.ClusterID, message string) string {
-	if message == "" {
-		return ""
-	}
-	return fmt.Sprintf("on %s, %s", cluster, message)
-}
-
-func join(summary, example string) string { return strings.TrimSuffix(summary+"; "+example, "; ") }
-
-func clusters(count int32) string {
-	if count == 1 {
-		return "1 cluster"
-	}
-	return fmt.Sprintf("%d clusters", count)
 }

@@ -6,72 +6,87 @@ import (
 
 	. "github.com/onsi/gomega"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/intstr"
 
 	configv1 "capstan.dev/capstan/api/config/v1beta1"
 )
-
-// provisionedOn observes so many clusters, all provisioned at the present revision.
-func provisionedOn(count int) observation {
-	seen := observation{revision: "present"}
-	for i := range count {
-		cluster := readyCluster(fmt.Sprint("edge-", i))
-		summary := desired(webProfile(), seen.revision, cluster, nil)
-		summary.Status.Conditions = []metav1.Condition{{Type: configv1.ReadyCondition, Status: metav1.ConditionTrue, Reason: configv1.ProvisionedReason}}
-		seen.matching, seen.summaries = append(seen.matching, cluster), append(seen.summaries, *summary)
-	}
-	return seen
-}
 
 func failWith(summary *configv1.ClusterSummary, message string) {
 	summary.Status.Conditions = []metav1.Condition{{Type: configv1.ReadyCondition, Status: metav1.ConditionFalse, Reason: configv1.FailedReason}}
 	summary.Status.FeatureSummaries = []configv1.FeatureSummary{{FeatureID: configv1.FeatureHelm, Status: configv1.FeatureFailed, FailureMessage: message}}
 }
 
-func TestReadyOnlyOnWordOfThePresentRevision(t *testing.T) {
+func TestReadyAndHealthyOnlyOnWordOfThePresentRevision(t *testing.T) {
+	const provisioning, progressing, healthy = configv1.ProvisioningReason, configv1.ProgressingReason, configv1.HealthyReason
+	paced := func(w *world) { w.latest, w.profile.Spec.MaxUpdate = "new", new(intstr.FromInt(1)) }
 	for name, test := range map[string]struct {
-		edit          func(*observation)
-		ready, reason string
+		edit                  func(*world)
+		ready, reason, health string
 	}{
-		"all provisioned":       {func(*observation) {}, "2/2", configv1.ProvisionedReason},
-		"no cluster":            {func(o *observation) { o.matching, o.summaries = nil, nil }, "0/0", configv1.NoMatchingClustersReason},
-		"no summary yet":        {func(o *observation) { o.summaries = o.summaries[1:] }, "1/2", configv1.ProvisioningReason},
-		"an earlier revision":   {func(o *observation) { o.summaries[0].Spec.Revision = "past" }, "1/2", configv1.ProvisioningReason},
-		"an earlier generation": {func(o *observation) { o.summaries[0].Generation++ }, "1/2", configv1.ProvisioningReason},
-		"an earlier cluster":    {func(o *observation) { o.summaries[0].Spec.ClusterUID = "earlier" }, "1/2", configv1.ProvisioningReason},
-		"a chart on its way":    {func(o *observation) { o.fetching = true }, "0/2", configv1.ProvisioningReason},
-		"a silent cluster":      {func(o *observation) { o.matching[0].Ready = false }, "1/2", configv1.ClustersNotReadyReason},
-		"a cluster leaving":     {func(o *observation) { o.matching = o.matching[1:] }, "1/1", configv1.RemovingReason},
-		"a failure":             {func(o *observation) { failWith(&o.summaries[0], "refused") }, "1/2", configv1.FailedReason},
+		"all provisioned":       {func(*world) {}, "2/2", configv1.ProvisionedReason, healthy},
+		"no cluster":            {func(w *world) { w.clusters, w.summaries = nil, nil }, "0/0", configv1.NoMatchingClustersReason, healthy},
+		"no summary yet":        {func(w *world) { w.summaries = w.summaries[1:] }, "1/2", provisioning, progressing},
+		"an earlier revision":   {func(w *world) { w.summaries[0].Spec.Revision = "past" }, "1/2", provisioning, progressing},
+		"an earlier generation": {func(w *world) { w.summaries[0].Generation++ }, "1/2", provisioning, progressing},
+		"an earlier cluster":    {func(w *world) { w.summaries[0].Spec.ClusterUID = "earlier" }, "1/2", provisioning, progressing},
+		"a chart on its way":    {func(w *world) { w.latest = "" }, "0/2", provisioning, progressing},
+		"a silent cluster":      {func(w *world) { w.clusters[0].Ready = false }, "1/2", configv1.ClustersNotReadyReason, configv1.ClustersNotReadyReason},
+		"a cluster leaving":     {func(w *world) { w.unlabel(0, 1) }, "1/1", configv1.RemovingReason, healthy},
+		"a failure":             {func(w *world) { failWith(&w.summaries[0], "refused") }, "1/2", configv1.FailedReason, progressing},
+		"a paced change":        {paced, "0/2", provisioning, progressing},
+		"a broken workload": {func(w *world) {
+			w.summaries[0].Status.Conditions[1] = metav1.Condition{Type: configv1.HealthyCondition, Status: metav1.ConditionFalse, Reason: configv1.UnhealthyReason}
+		}, "2/2", configv1.ProvisionedReason, configv1.UnhealthyReason},
+		"paused, with nothing to hold back": {func(w *world) { w.annotate(configv1.ProfilePausedAnnotation, "") }, "2/2", configv1.ProvisionedReason, healthy},
+		"paused, with a change": {func(w *world) {
+			w.latest = "new"
+			w.annotate(configv1.ProfilePausedAnnotation, "")
+		}, "0/2", configv1.PausedReason, healthy},
+		"halted at a silent cluster": {func(w *world) {
+			paced(w)
+			w.profile.Spec.Rollout.SilentClusters, w.clusters[0].Ready = configv1.SilentClustersHalt, false
+		}, "0/2", configv1.ClustersNotReadyReason, configv1.ClustersNotReadyReason},
 	} {
 		t.Run(name, func(t *testing.T) {
-			g := NewWithT(t)
-			seen := provisionedOn(2)
-			test.edit(&seen)
-			status := rollUp(webProfile(), seen)
-			g.Expect(status.ReadyClusters).To(Equal(test.ready))
-			g.Expect(condition(status.Conditions, configv1.ReadyCondition).Reason).To(Equal(test.reason))
+			g, w := NewWithT(t), provisionedOn(2)
+			test.edit(w)
+			w.reconcile()
+			g.Expect(w.profile.Status.ReadyClusters).To(Equal(test.ready))
+			g.Expect(w.ready().Reason).To(Equal(test.reason))
+			g.Expect(condition(w.profile.Status.Conditions, configv1.HealthyCondition).Reason).To(Equal(test.health))
 		})
 	}
 }
 
 func TestStatusStaysSmallAndCountsAll(t *testing.T) {
-	g := NewWithT(t)
-	seen := provisionedOn(2000)
-	for i := range seen.summaries {
+	g, w := NewWithT(t), provisionedOn(2000)
+	for i := range w.summaries {
 		if i < 500 {
-			failWith(&seen.summaries[i], fmt.Sprint("cause of its own ", i))
+			failWith(&w.summaries[i], fmt.Sprint("cause of its own ", i))
 		} else {
-			failWith(&seen.summaries[i], "common cause")
+			failWith(&w.summaries[i], "common cause")
 		}
 	}
 
-	status := rollUp(webProfile(), seen)
+	w.reconcile()
+	status := w.profile.Status
 	g.Expect(status.Clusters).To(Equal(configv1.ClusterCounts{Matched: 2000, Failed: 2000}))
 	g.Expect(status.MatchingClusters).To(HaveLen(maxMatchingClusters))
 	g.Expect(status.Failures).To(HaveLen(maxFailureGroups))
 	g.Expect(status.Failures[0]).To(And(HaveField("Count", int32(1500)), HaveField("Clusters", HaveLen(maxSampledClusters))))
-	g.Expect(condition(status.Conditions, configv1.ReadyCondition).Message).To(HaveSuffix("and 1495 more: common cause"))
+	g.Expect(w.ready().Message).To(HaveSuffix("and 1495 more: common cause"))
 
 	_, news := badNews(status, status)
 	g.Expect(news).To(BeEmpty(), "a lasting failure makes no further Event")
+}
+
+func TestOnlyProfilesNeedAnIdentity(t *testing.T) {
+	g, stalls := NewWithT(t), Stalls(true)
+	tenant := &configv1.Profile{ObjectMeta: metav1.ObjectMeta{Namespace: "team", Name: "web"}}
+	g.Expect(problemOf(tenant, true)).To(HaveField("Message", ContainSubstring(configv1.ServiceAccountNameLabel)))
+	g.Expect(Stalls(false)(tenant)).To(BeFalse())
+	g.Expect(stalls(provisionedOn(0).profile)).To(BeFalse())
+
+	tenant.Labels = map[string]string{configv1.ServiceAccountNameLabel: "deployer"}
+	g.Expect(stalls(tenant)).To(BeFalse())
 }

@@ -1,6 +1,8 @@
 package reconciling
 
 import (
+	"slices"
+
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -37,8 +39,11 @@ func SetConditions(conditions *[]metav1.Condition, generation int64, ready metav
 		})
 	}
 	// A failure is retried, or mended by an edit to something other than the spec, so it is not a stall.
-	stalled := ready.Reason == configv1.InvalidSpecReason || ready.Reason == configv1.UnsupportedReason
+	stalled := slices.Contains([]string{
+		configv1.InvalidSpecReason, configv1.UnsupportedReason, configv1.RolledBackReason, configv1.RemovalHeldReason,
+	}, ready.Reason)
+	asAsked := slices.Contains([]string{configv1.DryRunReason, configv1.PausedReason, configv1.UndoneReason}, ready.Reason)
 	abnormal(configv1.StalledCondition, stalled, ready.Reason, ready.Message)
-	abnormal(configv1.ReconcilingCondition, !stalled && ready.Status != metav1.ConditionTrue, ready.Reason, "see the Ready condition")
+	abnormal(configv1.ReconcilingCondition, !stalled && !asAsked && ready.Status != metav1.ConditionTrue, ready.Reason, "see the Ready condition")
 	abnormal(configv1.DriftedCondition, drift != "", "DriftOutstanding", drift)
 }

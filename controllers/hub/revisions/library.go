@@ -1,4 +1,4 @@
-// Package revisions stores profiles' revisions, and knows which is each profile's current one.
+// Package revisions stores profiles' revisions, and knows which of them each profile stands behind.
 package revisions
 
 import (
@@ -8,12 +8,10 @@ import (
 	"strings"
 	"sync"
 
-	"k8s.io/apimachinery/pkg/types"
 	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
 	"k8s.io/utils/clock"
 	"k8s.io/utils/lru"
 
-	configv1 "capstan.dev/capstan/api/config/v1beta1"
 	"capstan.dev/capstan/pkg/content"
 	"capstan.dev/capstan/pkg/fleet"
 	"capstan.dev/capstan/pkg/mailbox"
@@ -25,101 +23,116 @@ const (
 	idLength   = 12
 )
 
-// Library keeps revisions in the system namespace, which no agent or tenant can read.
+// Library keeps revisions, and clusters' own content, in the system namespace, which no agent or tenant can read.
 type Library struct {
 	// Depot is exposed for the collection of garbage.
-	Depot   *content.Depot
-	decoded *lru.Cache
+	Depot *content.Depot
+	key   content.Key
+
+	revisions      shelf[render.Revision]
+	clusterContent shelf[render.ClusterContent]
 
 	// listeners are added before the controllers start.
 	listeners []func(context.Context, fleet.ProfileID)
 
-	mu      sync.Mutex
-	current map[fleet.ProfileID]current
-}
-
-type current struct {
-	uid        types.UID
-	generation int64
-	id         string
-	stale      func() bool
+	mu        sync.Mutex
+	published map[fleet.ProfileID]published
 }
 
 // NewLibrary returns a Library whose ids are keyed hashes, and so say nothing about the Secrets in a revision.
 func NewLibrary(secrets corev1client.SecretsGetter, key content.Key, clock clock.PassiveClock) *Library {
-	name := func(digest string) string { return ContentName(key.Name(digest)[:idLength]) }
-	return &Library{Depot: content.NewDepot(secrets, name, clock), decoded: lru.New(256), current: map[fleet.ProfileID]current{}}
-}
-
-// ContentName returns the name of the content that holds a revision.
-func ContentName(id string) string { return namePrefix + id }
-
-// OnPublish has a function called after each Publish.
-func (l *Library) OnPublish(listener func(context.Context, fleet.ProfileID)) {
-	l.listeners = append(l.listeners, listener)
-}
-
-// Publish stores a revision as the profile's current one, and returns its id. stale tells when its sources have changed.
-func (l *Library) Publish(ctx context.Context, profile configv1.AnyProfile, revision *render.Revision, stale func() bool) (string, error) {
-	data, err := json.Marshal(revision)
-	if err != nil {
-		return "", err
+	depot := content.NewDepot(secrets, func(digest string) string { return ContentName(key.Name(digest)[:idLength]) }, clock)
+	return &Library{
+		Depot: depot, key: key, published: map[fleet.ProfileID]published{},
+		revisions:      shelf[render.Revision]{what: "revision", depot: depot, decoded: lru.New(256)},
+		clusterContent: shelf[render.ClusterContent]{what: "cluster content", depot: depot, decoded: lru.New(1024)},
 	}
-	ref, err := l.Depot.Put(ctx, mailbox.SystemNamespace, data)
-	if err != nil {
-		return "", fmt.Errorf("storing the revision: %w", err)
-	}
-	id := strings.TrimPrefix(ref.Name, namePrefix)
-	l.decoded.Add(id, revision)
-
-	l.mu.Lock()
-	l.current[revision.Profile] = current{uid: profile.GetUID(), generation: profile.GetGeneration(), id: id, stale: stale}
-	l.mu.Unlock()
-	for _, listener := range l.listeners {
-		listener(ctx, revision.Profile)
-	}
-	return id, nil
 }
 
-// Current returns the id of a profile's latest revision, and whether that is known to be of its present spec and sources.
-func (l *Library) Current(profile configv1.AnyProfile) (id string, upToDate bool) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	if latest, found := l.current[fleet.ProfileIDOf(profile)]; found && latest.uid == profile.GetUID() {
-		return latest.id, latest.generation >= profile.GetGeneration() && !latest.stale()
-	}
-	return profile.GetStatus().Revision, false
-}
+// ContentName returns the name of the content that holds a revision, or a cluster's content.
+func ContentName(id string) string { return namePrefix + unsealed(id) }
 
-// Vouches reports whether a profile backs the revision that its summary names.
-func (l *Library) Vouches(profile configv1.AnyProfile, summary *configv1.ClusterSummary) bool {
-	current, _ := l.Current(profile)
-	return summary.Spec.Revision == current || profile.GetSpec().SyncMode == configv1.SyncModeOneTime
-}
-
-// Forget is told of a profile that is gone.
-func (l *Library) Forget(profile fleet.ProfileID) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	delete(l.current, profile)
+// Store stores a revision, and returns its id.
+func (l *Library) Store(ctx context.Context, revision *render.Revision) (string, error) {
+	return l.revisions.put(ctx, revision)
 }
 
 // Load returns a revision, which must not be changed. It gives content.ErrMissing or content.ErrCorrupt for one that is lost.
 func (l *Library) Load(ctx context.Context, id string) (*render.Revision, error) {
-	if cached, found := l.decoded.Get(id); found {
-		return cached.(*render.Revision), nil
+	return l.revisions.get(ctx, id)
+}
+
+// StoreClusterContent is Store for what a profile names per cluster. The id of nil is empty.
+func (l *Library) StoreClusterContent(ctx context.Context, profile fleet.ProfileID, frozen *render.ClusterContent) (string, error) {
+	if frozen == nil {
+		return "", nil
 	}
-	if len(id) != idLength {
-		return nil, fmt.Errorf("revision %q: %w", id, content.ErrMissing)
+	stored, err := l.clusterContent.put(ctx, frozen)
+	if err != nil {
+		return "", err
 	}
-	data, err := l.Depot.Get(ctx, mailbox.SystemNamespace, ContentName(id))
-	revision := &render.Revision{}
+	return l.seal(profile, stored), nil
+}
+
+// LoadClusterContent undoes StoreClusterContent, and fails as Load does.
+func (l *Library) LoadClusterContent(ctx context.Context, id string) (*render.ClusterContent, error) {
+	if id == "" {
+		return nil, nil
+	}
+	return l.clusterContent.get(ctx, unsealed(id))
+}
+
+// Owns reports whether an id is empty, or that of cluster content which was stored for the profile.
+func (l *Library) Owns(profile fleet.ProfileID, id string) bool {
+	return id == "" || id == l.seal(profile, unsealed(id))
+}
+
+// seal ties content to a profile, so that no other's summary can be made to name it.
+func (l *Library) seal(profile fleet.ProfileID, stored string) string {
+	return stored + "-" + l.key.Name(profile.String() + " " + stored)[:idLength]
+}
+
+func unsealed(id string) string {
+	stored, _, _ := strings.Cut(id, "-")
+	return stored
+}
+
+// shelf stores values as JSON, and keeps the latest of them decoded.
+type shelf[T any] struct {
+	what    string
+	depot   *content.Depot
+	decoded *lru.Cache
+}
+
+func (s shelf[T]) put(ctx context.Context, value *T) (string, error) {
+	data, err := json.Marshal(value)
+	if err != nil {
+		return "", err
+	}
+	ref, err := s.depot.Put(ctx, mailbox.SystemNamespace, data)
+	if err != nil {
+		return "", fmt.Errorf("storing the %s: %w", s.what, err)
+	}
+	id := strings.TrimPrefix(ref.Name, namePrefix)
+	s.decoded.Add(id, value)
+	return id, nil
+}
+
+func (s shelf[T]) get(ctx context.Context, id string) (*T, error) {
+	if cached, found := s.decoded.Get(id); found {
+		return cached.(*T), nil
+	}
+	if len(id) != idLength || strings.Trim(id, "0123456789abcdef") != "" {
+		return nil, fmt.Errorf("%s %q: %w", s.what, id, content.ErrMissing)
+	}
+	data, err := s.depot.Get(ctx, mailbox.SystemNamespace, ContentName(id))
+	value := new(T)
 	if err == nil {
-		err = json.Unmarshal(data, revision)
+		err = json.Unmarshal(data, value)
 	}
 	if err != nil {
-		return nil, fmt.Errorf("revision %s: %w", id, err)
+		return nil, fmt.Errorf("%s %s: %w", s.what, id, err)
 	}
-	l.decoded.Add(id, revision)
-	return revision, nil
+	s.decoded.Add(id, value)
+	return value, nil
 }

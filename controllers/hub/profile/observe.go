@@ -1,0 +1,161 @@
+package profile
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"k8s.io/apimachinery/pkg/util/sets"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	capstanv1 "capstan.dev/capstan/api/capstan/v1alpha1"
+	configv1 "capstan.dev/capstan/api/config/v1beta1"
+	"capstan.dev/capstan/controllers/hub/reconciling"
+	"capstan.dev/capstan/pkg/fleet"
+	"capstan.dev/capstan/pkg/render"
+	"capstan.dev/capstan/pkg/rollout"
+	"capstan.dev/capstan/pkg/validation"
+)
+
+// observation is all that a profile's summaries and status are derived from.
+type observation struct {
+	roster
+	problem *validation.Problem
+
+	// badPrerequisites and badSets stop nothing by themselves.
+	badPrerequisites, badSets error
+
+	// latest is nil while there is no revision for the present spec, and then there is no decision.
+	latest   *frozen
+	fetching bool
+	err      error
+
+	decision rollout.Decision
+	// spec is that of the running revision, with the profile's present reach.
+	spec configv1.ProfileSpec
+
+	// outages are of sources whose last content is in use. They are not all known while polling.
+	outages []string
+	polling bool
+
+	withdrawal withdrawal
+}
+
+// Stalls returns the test of whether a profile must change nothing, for selection.Rules.
+func Stalls(requireIdentity bool) func(configv1.AnyProfile) bool {
+	return func(profile configv1.AnyProfile) bool { return problemOf(profile, requireIdentity) != nil }
+}
+
+func problemOf(profile configv1.AnyProfile, requireIdentity bool) *validation.Problem {
+	if problem := validation.Check(profile); problem != nil || profile.GetNamespace() == "" {
+		return problem
+	}
+	switch {
+	case requireIdentity && profile.GetLabels()[configv1.ServiceAccountNameLabel] == "":
+		return invalid(fmt.Errorf("this hub requires every Profile to name a ServiceAccount, with the label %s", configv1.ServiceAccountNameLabel))
+	case profile.GetAnnotations()[capstanv1.PinnedRevisionAnnotation] != "":
+		return invalid(fmt.Errorf("%w is for ClusterProfiles only", errBadPin))
+	default:
+		return nil
+	}
+}
+
+func invalid(err error) *validation.Problem {
+	return &validation.Problem{Reason: configv1.InvalidSpecReason, Message: err.Error()}
+}
+
+func (r *Reconciler) observe(ctx context.Context, mem *memory, profile configv1.AnyProfile, summaries []configv1.ClusterSummary) (*observation, error) {
+	clusters, err := r.Clusters.List(ctx, client.InNamespace(profile.GetNamespace()))
+	if err != nil {
+		return nil, err
+	}
+	catalog, err := r.Selection.ReadCatalog(ctx, r.Client, profile.GetNamespace())
+	if err != nil {
+		return nil, err
+	}
+	seen := &observation{roster: newRoster(fleet.ProfileIDOf(profile), clusters, summaries, catalog.Judging(profile))}
+	if profile.GetDeletionTimestamp() == nil {
+		seen.badPrerequisites, seen.badSets = catalog.CheckPrerequisites(profile), catalog.CheckSets(profile)
+		if seen.problem = problemOf(profile, r.RequireIdentity); seen.problem != nil {
+			return seen, nil
+		}
+		switch latest, err := r.freeze(ctx, mem, profile); {
+		case errors.Is(err, errBadPin):
+			seen.problem = invalid(err)
+			return seen, nil
+		case errors.Is(err, render.ErrPending):
+			seen.fetching = true
+		case err != nil:
+			seen.err = err
+		default:
+			if err := r.decide(ctx, mem, profile, latest, seen); err != nil {
+				seen.err = err
+			}
+		}
+	}
+
+	for i, leaver := range seen.leavers {
+		if leaver.summary.DeletionTimestamp != nil {
+			continue
+		}
+		neighbours, err := reconciling.SummariesOfCluster(ctx, r.Client, leaver.cluster.ID)
+		if err != nil {
+			return nil, err
+		}
+		seen.leavers[i].neededBy = dependantOf(leaver.summary, neighbours)
+	}
+	seen.withdrawal = planWithdrawal(profile, seen, &mem.lastDeparture, time.Now())
+	return seen, nil
+}
+
+// decide adds the rollout's next step to an observation.
+func (r *Reconciler) decide(ctx context.Context, mem *memory, profile configv1.AnyProfile, latest *frozen, seen *observation) error {
+	changes, err := r.changesOf(ctx, profile, latest)
+	if err != nil {
+		return err
+	}
+	mode := latest.revision.Spec.SyncMode
+	answers := &facts{Reconciler: r, ctx: ctx, mem: mem, profile: profile, members: map[fleet.ClusterID]member{}, asked: sets.New[readingKey]()}
+	input := rollout.Input{
+		Profile: profile, Latest: latest.id, Changes: changes, DryRun: mode == configv1.SyncModeDryRun,
+		Facts: answers, Started: r.started(), Now: time.Now(),
+	}
+	for _, m := range seen.members {
+		answers.members[m.cluster.ID] = m
+		input.Members = append(input.Members, m.standing(profile, mode))
+	}
+	decision := rollout.Decide(input)
+	if answers.doubt != nil {
+		return answers.doubt
+	}
+	mem.contents.retain(answers.asked)
+	mem.outlines.retain(answers.asked)
+
+	running := latest.revision
+	if decision.Running != latest.id {
+		if running, err = r.Revisions.Load(ctx, decision.Running); err != nil {
+			return err
+		}
+	}
+	seen.latest, seen.decision, seen.spec, seen.err = latest, decision, running.Spec.WithReachOf(profile.GetSpec()), answers.err
+	seen.outages, seen.polling = mem.outages()
+	return nil
+}
+
+func (m *memory) outages() (messages []string, polling bool) {
+	distinct := sets.New[string]()
+	note := func(messages []string, settled bool) {
+		distinct.Insert(messages...)
+		polling = polling || !settled
+	}
+	note(m.frozen.revision.Outages())
+	for reading := range maps.Values(m.contents) {
+		if reading.value.content != nil {
+			note(reading.value.content.Outages())
+		}
+	}
+	return slices.Sorted(maps.Keys(distinct)), polling
+}

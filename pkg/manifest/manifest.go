@@ -86,6 +86,9 @@ func ParseFragments(data []byte) ([]any, error) {
 	return fragments, nil
 }
 
+// Objects returns the object that a fragment is, or those that it lists, as Parse would.
+func Objects(fragment any) ([]Document, error) { return objectsIn(fragment, &yaml.Node{}) }
+
 // Check says whether an object that was changed after parsing would still pass Parse.
 func Check(object *unstructured.Unstructured) error {
 	return candidate{Unstructured: object, node: &yaml.Node{}}.validate()

@@ -16,6 +16,7 @@ import (
 	configv1 "capstan.dev/capstan/api/config/v1beta1"
 	"capstan.dev/capstan/pkg/content"
 	"capstan.dev/capstan/pkg/manifest"
+	"capstan.dev/capstan/pkg/patch"
 	"capstan.dev/capstan/pkg/plan"
 	"capstan.dev/capstan/pkg/redact"
 )
@@ -54,19 +55,26 @@ func (helmFeature) part(ctx context.Context, r *reading, index int) (plan.Part, 
 
 	// The chart is no input of the values, so a new version leaves random ones as they are.
 	chart, chartErr := (&reading{Pass: r.Pass, previous: r.previous}).chartOf(ctx, index)
-	release, err := r.release(ctx, spec, name)
+	edits, editsErr := r.readEdits(ctx)
+	release, err := r.release(ctx, spec, name, edits.Edits)
 	if err := cmp.Or(err, chartErr); err != nil {
 		return plan.Part{}, fmt.Errorf("%s: %w", source, err)
+	}
+	if editsErr != nil {
+		return plan.Part{}, editsErr
 	}
 	part, err := r.finish(ctx, source, true, func() ([]byte, error) { return json.Marshal(release) })
 	part.Chart = &chart
 	return part, err
 }
 
-// Releases lists the releases that the revision names for the cluster, as far as their names can be told.
+// Releases lists the releases that the revision installs in the cluster, as far as their names can be told.
 func (p *Pass) Releases(ctx context.Context) []plan.ReleaseName {
 	var names []plan.ReleaseName
 	for _, spec := range p.revision.Spec.HelmCharts {
+		if spec.HelmChartAction == configv1.HelmChartActionUninstall {
+			continue
+		}
 		if name, err := (&reading{Pass: p}).releaseName(ctx, &spec); err == nil {
 			names = append(names, name)
 		}
@@ -88,8 +96,8 @@ func (r *reading) releaseName(ctx context.Context, spec *configv1.HelmChart) (pl
 	return name, nil
 }
 
-func (r *reading) release(ctx context.Context, spec *configv1.HelmChart, name plan.ReleaseName) (*plan.Release, error) {
-	release := &plan.Release{ReleaseName: name, Options: optionsOf(ptr.Deref(spec.Options, configv1.HelmOptions{}))}
+func (r *reading) release(ctx context.Context, spec *configv1.HelmChart, name plan.ReleaseName, edits patch.Edits) (*plan.Release, error) {
+	release := &plan.Release{ReleaseName: name, Edits: edits, Options: optionsOf(ptr.Deref(spec.Options, configv1.HelmOptions{}))}
 	r.note(content.DigestOf(release.Options))
 	var err error
 	if release.Options.Description, err = r.expand(ctx, "options.description", release.Options.Description, false); err != nil {
@@ -120,7 +128,7 @@ func (r *reading) release(ctx context.Context, spec *configv1.HelmChart, name pl
 		}
 		r.note(key.String())
 		for _, dataKey := range source.keys() {
-			text, err := r.text(ctx, key, source, dataKey)
+			text, err := r.expandEntry(ctx, placeOf(key, dataKey), source, dataKey, key.Kind == SecretKind)
 			if err != nil {
 				return nil, fmt.Errorf("valuesFrom: %w", err)
 			}
@@ -133,6 +141,11 @@ func (r *reading) release(ctx context.Context, spec *configv1.HelmChart, name pl
 			}
 		}
 	}
+	written := []any{values, release.Options.Description}
+	for _, patch := range edits.Patches {
+		written = append(written, patch.Values())
+	}
+	release.Confidential = append(release.Confidential, redact.Found(written, r.secrets)...)
 	release.Values, err = json.Marshal(values)
 	return release, err
 }

@@ -2,15 +2,16 @@ package render
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
 
 	configv1 "capstan.dev/capstan/api/config/v1beta1"
 	"capstan.dev/capstan/pkg/kustomize"
+	"capstan.dev/capstan/pkg/manifest"
 	"capstan.dev/capstan/pkg/plan"
 	"capstan.dev/capstan/pkg/redact"
+	"capstan.dev/capstan/pkg/template"
 )
 
 const archiveKey = "kustomize.tar.gz"
@@ -33,18 +34,15 @@ func (kustomizeFeature) isLocal(spec *configv1.ProfileSpec, index int) bool {
 
 func (f kustomizeFeature) part(ctx context.Context, r *reading, index int) (plan.Part, error) {
 	ref := r.revision.Spec.KustomizationRefs[index]
-	key, source, err := r.content(ctx, reference{Kind: ref.Kind, Namespace: ref.Namespace, Name: ref.Name, Optional: ref.Optional})
+	source, err := r.files(ctx, kustomizeFiles(&ref))
 	if err != nil {
 		return plan.Part{}, err
 	}
-	if source == nil {
-		return r.finishEmpty(ctx, key.String())
+	if source.Source == nil {
+		return r.finishEmpty(ctx, source.origin)
 	}
 
-	request := kustomize.Request{Archive: source.Data[archiveKey], Path: ref.Path, Components: slices.Clone(ref.Components)}
-	if len(request.Archive) == 0 {
-		return plan.Part{}, invalid("%s has no key %q", key, archiveKey)
-	}
+	request := kustomize.Request{Path: ref.Path, Components: slices.Clone(ref.Components)}
 	fields := map[string]*string{"path": &request.Path}
 	for i := range request.Components {
 		fields[fmt.Sprintf("components[%d]", i)] = &request.Components[i]
@@ -53,45 +51,78 @@ func (f kustomizeFeature) part(ctx context.Context, r *reading, index int) (plan
 		return plan.Part{}, fmt.Errorf("kustomizationRefs[%d]: %w", index, err)
 	}
 	r.note(ref.TargetNamespace)
-
-	origin := fmt.Sprintf("%s, key %q", key, archiveKey)
-	if request.Path != "" {
-		origin += fmt.Sprintf(", path %q", request.Path)
+	variables, err := r.variables(ctx, &ref)
+	if err != nil {
+		return plan.Part{}, fmt.Errorf("kustomizationRefs[%d]: %w", index, err)
 	}
-	confidential := key.Kind == SecretKind
-	return r.finish(ctx, origin, confidential, func() ([]byte, error) {
-		return f.memo.get(append([]string{origin, source.Digest, ref.TargetNamespace}, request.Components...), func() ([]byte, error) {
-			objects, err := f.build(ctx, request, ref.TargetNamespace)
-			switch {
-			case err == nil:
-				return json.Marshal(plan.Objects{Items: objects, Confidential: confidential})
-			case ctx.Err() != nil || errors.Is(err, kustomize.ErrWorkerUnavailable):
+
+	out := output{origin: source.origin, confidential: source.confidential, options: objectOptions(ref.Tier, ref.Force, ref.SkipNamespaceCreation)}
+	if ref.Kind == ConfigMapKind || ref.Kind == SecretKind {
+		out.origin += fmt.Sprintf(", key %q", archiveKey)
+	}
+	if request.Path != "" {
+		out.origin += fmt.Sprintf(", path %q", request.Path)
+	}
+	buildKey := append([]string{"build", out.origin, source.Digest}, request.Components...)
+	if len(variables) > 0 {
+		r.private = true
+	} else {
+		out.sameFor = append([]string{ref.TargetNamespace}, buildKey...)
+	}
+
+	return r.finishObjects(ctx, f.memo, out, func() ([]plan.Object, error) {
+		built, err := f.memo.get(buildKey, func() (_ []byte, err error) {
+			if request.Archive, err = source.tarball(ctx, r.inputs); err != nil {
 				return nil, err
-			case confidential:
-				err = redact.Quotations(err)
 			}
-			_, cutShort := errors.AsType[kustomize.CutShortError](err)
-			return nil, &Error{Reason: plan.ReasonRenderFailed, Cause: fmt.Errorf("%s: %w", origin, err), Retry: cutShort}
+			return f.build(ctx, request, out)
 		})
+		if err != nil {
+			return nil, err
+		}
+		objects, err := r.builtObjects(built, variables, ref.TargetNamespace, out.confidential)
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", out.origin, err)
+		}
+		return objects, nil
 	})
 }
 
-func (f kustomizeFeature) build(ctx context.Context, request kustomize.Request, targetNamespace string) ([]plan.Object, error) {
+func (f kustomizeFeature) build(ctx context.Context, request kustomize.Request, out output) ([]byte, error) {
 	built, err := f.builder.Build(ctx, request)
-	if err != nil {
+	switch {
+	case err == nil:
+		return built, nil
+	case ctx.Err() != nil || errors.Is(err, kustomize.ErrWorkerUnavailable):
 		return nil, err
+	case out.confidential:
+		err = redact.Quotations(err)
 	}
-	documents, err := parse(built)
+	_, cutShort := errors.AsType[kustomize.CutShortError](err)
+	return nil, &Error{Reason: plan.ReasonRenderFailed, Cause: fmt.Errorf("%s: %w", out.origin, err), Retry: cutShort}
+}
+
+func (r *reading) builtObjects(built []byte, variables template.Context, targetNamespace string, confidential bool) (objects []plan.Object, err error) {
+	fragments, err := manifest.ParseFragments(built)
 	if err != nil {
-		return nil, fmt.Errorf("the output's %w", err)
+		return nil, invalid("the output's %w", err)
 	}
-	var objects []plan.Object
-	for _, document := range documents {
-		// The agent takes it off again where the kind has no namespace.
-		if targetNamespace != "" {
-			document.Object.SetNamespace(targetNamespace)
+	substitution := r.newSubstitution(variables, confidential)
+	for i, fragment := range fragments {
+		if fragment, err = substitution.inObject(fragment); err != nil {
+			return nil, err
 		}
-		objects = append(objects, plan.Object{Manifest: document.Object})
+		documents, err := manifest.Objects(fragment)
+		if err != nil {
+			return nil, invalid("the output's document %d: %w", i+1, err)
+		}
+		for _, document := range documents {
+			// The agent takes it off again where the kind has no namespace.
+			if targetNamespace != "" {
+				document.Object.SetNamespace(targetNamespace)
+			}
+			objects = append(objects, plan.Object{Manifest: document.Object})
+		}
 	}
 	return objects, nil
 }

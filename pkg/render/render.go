@@ -3,12 +3,9 @@ package render
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"reflect"
 	"slices"
-	"sync"
-	"time"
 
 	"k8s.io/utils/lru"
 	"k8s.io/utils/ptr"
@@ -18,6 +15,7 @@ import (
 	"capstan.dev/capstan/pkg/fleet"
 	"capstan.dev/capstan/pkg/kustomize"
 	"capstan.dev/capstan/pkg/plan"
+	"capstan.dev/capstan/pkg/redact"
 	"capstan.dev/capstan/pkg/template"
 )
 
@@ -53,6 +51,13 @@ type Pass struct {
 	// context is built when the first template needs it.
 	context    template.Context
 	contextErr error
+	// resources and edits are read when the first part needs them.
+	resources *resources
+	edits     *edits
+
+	// tainted is all that templates have taken from Secrets, to be kept out of errors.
+	tainted       []string
+	volatileParts []string
 }
 
 // NewPass returns a Pass.
@@ -62,6 +67,9 @@ func NewPass(revision *Revision, cluster *fleet.Cluster, inputs Inputs, storage 
 
 // ReadCluster reports whether any template has looked at the cluster.
 func (p *Pass) ReadCluster() bool { return p.context != nil }
+
+// Volatile lists the sources of the parts that were rendered anew with random values or the time, and so would differ in another Pass.
+func (p *Pass) Volatile() []string { return p.volatileParts }
 
 // Render returns all of a feature that is deployed to the cluster, or an error and nothing.
 // Of the previous render, which may be nil, it reuses each part whose inputs are the same.
@@ -98,13 +106,15 @@ func (p *Pass) parts(ctx context.Context, feature Feature, local bool, previous 
 		if feature.isLocal(&p.revision.Spec, i) != local {
 			continue
 		}
+		// A templateResourceRef that is not optional holds everything back, whether or not a template reads it.
+		resourcesErr := p.loadResources(ctx).err
 		part, err := feature.part(ctx, p.newReading(local, previous), i)
 		if err == nil && feature.ID() == configv1.FeatureHelm && slices.ContainsFunc(parts, func(other plan.Part) bool { return other.Source == part.Source }) {
 			err = invalid("%s is listed twice", part.Source)
 		}
-		parts, firstErr = append(parts, part), cmp.Or(firstErr, err)
+		parts, firstErr = append(parts, part), cmp.Or(firstErr, resourcesErr, err)
 	}
-	return parts, firstErr
+	return parts, redact.Values(firstErr, p.tainted)
 }
 
 func (p *Pass) settings(feature configv1.FeatureID) plan.Settings {
@@ -119,6 +129,7 @@ func (p *Pass) settings(feature configv1.FeatureID) plan.Settings {
 		ContinueOnError:    spec.ContinueOnError,
 		MaxFailures:        ptr.Deref(spec.MaxConsecutiveFailures, 0),
 		Reloader:           spec.Reloader,
+		Identity:           p.revision.Identity,
 	}
 }
 
@@ -138,6 +149,9 @@ type reading struct {
 	noted    []string
 	// private keeps the part from being stored where other clusters share it.
 	private bool
+	// secrets are the redact.Pieces of what has gone into the part from Secrets.
+	secrets  []string
+	volatile bool
 }
 
 func (p *Pass) newReading(private bool, previous *plan.Feature) *reading {
@@ -167,6 +181,9 @@ func (r *reading) finish(ctx context.Context, source string, private bool, build
 	if err != nil {
 		return part, err
 	}
+	if r.volatile {
+		r.volatileParts = append(r.volatileParts, source)
+	}
 	if len(data) > content.MaxSize {
 		return part, invalid("%s renders to %d bytes, and the limit is %d", source, len(data), content.MaxSize)
 	}
@@ -174,41 +191,4 @@ func (r *reading) finish(ctx context.Context, source string, private bool, build
 		return part, fmt.Errorf("%s: %w", source, err)
 	}
 	return part, nil
-}
-
-// retryInterval keeps a build that hangs from being tried once for each cluster.
-const retryInterval = 2 * time.Minute
-
-// memo keeps recent results that are the same for every cluster.
-type memo struct {
-	mu      sync.Mutex
-	results *lru.Cache
-}
-
-type memoized struct {
-	sync.Mutex
-	data []byte
-	err  error
-	at   time.Time
-}
-
-func (m *memo) get(key []string, build func() ([]byte, error)) ([]byte, error) {
-	digest := content.DigestOf(key)
-	m.mu.Lock()
-	cached, _ := m.results.Get(digest)
-	result, found := cached.(*memoized)
-	if !found {
-		result = &memoized{}
-		m.results.Add(digest, result)
-	}
-	m.mu.Unlock()
-
-	result.Lock()
-	defer result.Unlock()
-	failure, lasting := errors.AsType[*Error](result.err)
-	if result.data == nil && (!lasting || failure.Retry && time.Since(result.at) > retryInterval) {
-		result.data, result.err = build()
-		result.at = time.Now()
-	}
-	return result.data, result.err
 }

@@ -2,12 +2,18 @@ package render
 
 import (
 	"context"
-	"encoding/json"
+	"errors"
 	"fmt"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/util/validation"
 
 	configv1 "capstan.dev/capstan/api/config/v1beta1"
+	"capstan.dev/capstan/pkg/content"
 	"capstan.dev/capstan/pkg/manifest"
 	"capstan.dev/capstan/pkg/plan"
+	"capstan.dev/capstan/pkg/script"
 )
 
 // resourcesFeature renders policyRefs.
@@ -25,53 +31,88 @@ func (resourcesFeature) isLocal(spec *configv1.ProfileSpec, index int) bool {
 
 func (f resourcesFeature) part(ctx context.Context, r *reading, index int) (plan.Part, error) {
 	ref := r.revision.Spec.PolicyRefs[index]
-	key, source, err := r.content(ctx, reference{Kind: ref.Kind, Namespace: ref.Namespace, Name: ref.Name, Optional: ref.Optional})
+	source, err := r.files(ctx, policyFiles(&ref))
 	if err != nil {
 		return plan.Part{}, err
 	}
-	if source == nil {
-		return r.finishEmpty(ctx, key.String())
+	if source.Source == nil {
+		return r.finishEmpty(ctx, source.origin)
+	}
+	out := output{origin: source.origin, confidential: source.confidential, options: objectOptions(ref.Tier, ref.Force, ref.SkipNamespaceCreation)}
+	if out.options.Subresources, err = parseSubresources(source.Subresources); err != nil {
+		return plan.Part{}, invalid("%s: %w", source.origin, err)
 	}
 
 	texts := map[string][]byte{}
-	for _, dataKey := range source.keys() {
-		if texts[dataKey], err = r.text(ctx, key, source, dataKey); err != nil {
+	for _, name := range source.keys() {
+		if texts[name], err = r.expandEntry(ctx, source.origin+", "+source.entry(name), source.Source, name, source.confidential); err != nil {
 			return plan.Part{}, err
 		}
 	}
-	build := func() ([]byte, error) {
-		objects := plan.Objects{Confidential: key.Kind == SecretKind}
-		for _, dataKey := range source.keys() {
-			documents, err := parse(texts[dataKey])
+	scripted := source.isLua() && !source.isTemplate()
+	switch {
+	case source.isTemplate():
+		r.private = true
+	case scripted && r.loadResources(ctx).err != nil:
+		return plan.Part{}, r.resources.err
+	case scripted:
+		// A script cannot be followed as a template is, so all that it sees counts as read.
+		seen := content.DigestOf(r.resources.objects)
+		r.note(seen)
+		r.private, out.confidential, out.sameFor = true, out.confidential || r.resources.confidential, []string{source.Digest, seen}
+	default:
+		out.sameFor = []string{source.Digest}
+	}
+
+	return r.finishObjects(ctx, f.memo, out, func() (objects []plan.Object, err error) {
+		for _, name := range source.keys() {
+			text := texts[name]
+			if scripted {
+				if text, err = r.runLua(ctx, source.origin+", "+source.entry(name), text, out.confidential); err != nil {
+					return nil, err
+				}
+			}
+			documents, err := manifest.Parse(text)
 			if err != nil {
-				return nil, invalid("%s, key %q, %w", key, dataKey, err)
+				return nil, invalid("%s, %s, %w", source.origin, source.entry(name), err)
 			}
 			for _, document := range documents {
-				origin := fmt.Sprintf("key %q, document %d", dataKey, document.Index)
-				objects.Items = append(objects.Items, plan.Object{Origin: origin, Manifest: document.Object})
+				if document.Status != nil && slices.Contains(out.options.Subresources, "status") {
+					document.Object.Object["status"] = document.Status
+				}
+				origin := fmt.Sprintf("%s, document %d", source.entry(name), document.Index)
+				objects = append(objects, plan.Object{Origin: origin, Manifest: document.Object})
 			}
 		}
-		return json.Marshal(objects)
-	}
-	if source.isTemplate() {
-		return r.finish(ctx, key.String(), true, build)
-	}
-	return r.finish(ctx, key.String(), key.Kind == SecretKind, func() ([]byte, error) {
-		return f.memo.get([]string{key.String(), source.Digest}, build)
+		return objects, nil
 	})
 }
 
-// finishEmpty renders an optional source that does not exist.
-func (r *reading) finishEmpty(ctx context.Context, source string) (plan.Part, error) {
-	return r.finish(ctx, source, true, func() ([]byte, error) { return json.Marshal(plan.Objects{}) })
+func (r *reading) runLua(ctx context.Context, place string, text []byte, confidential bool) ([]byte, error) {
+	var manifests string
+	compiled, err := script.CompileLua(string(text))
+	if err == nil {
+		manifests, err = compiled.Content(ctx, r.resources.objects)
+	}
+	fault, quotes := errors.AsType[*script.Error](err)
+	switch {
+	case err == nil || ctx.Err() != nil:
+		return []byte(manifests), ctx.Err()
+	case quotes && confidential:
+		err = &script.Error{Line: fault.Line, Message: "it failed, and the message is withheld since it could quote a Secret"}
+	}
+	return nil, invalid("script %s, %w", place, err)
 }
 
-func parse(text []byte) ([]manifest.Document, error) {
-	documents, err := manifest.Parse(text)
-	for _, document := range documents {
-		if _, set := document.Object.GetAnnotations()[configv1.ForceRecreateAnnotation]; set {
-			return nil, fmt.Errorf("document %d: this release does not support annotation %s", document.Index, configv1.ForceRecreateAnnotation)
+func parseSubresources(list string) (names []string, err error) {
+	for name := range strings.SplitSeq(list, ",") {
+		if name = strings.TrimSpace(name); name == "" || slices.Contains(names, name) {
+			continue
 		}
+		if len(validation.IsDNS1123Label(name)) > 0 {
+			return nil, fmt.Errorf("annotation %s: %q is not the name of a subresource, such as status", configv1.SubresourcesAnnotation, name)
+		}
+		names = append(names, name)
 	}
-	return documents, err
+	return names, nil
 }

@@ -24,30 +24,78 @@ func (r *reading) expand(ctx context.Context, name, text string, confidential bo
 		r.note(text)
 		return text, nil
 	}
-	if r.context == nil {
-		// Set even on an error, which a change to the cluster can mend.
-		r.context = template.Context{}
-		r.contextErr = fillContext(r.context, r.cluster)
+	data, err := r.contextFor(ctx, name, text)
+	if err != nil {
+		return "", err
 	}
-	if r.contextErr != nil {
-		return "", r.contextErr
+	var secrets []string
+	if r.resources != nil {
+		secrets = r.resources.secrets
 	}
-	if err := r.loadProviders(ctx, text); err != nil {
-		return "", fmt.Errorf("%s: %w", name, err)
-	}
+	output, err := r.run(name, text, data, secrets, confidential)
+	r.note(output.Inputs)
+	return output.Text, err
+}
 
-	output, err := template.Expand(name, text, r.context)
+// run runs a template that is given secrets among its data, and may itself be confidential.
+func (r *reading) run(name, text string, data template.Context, secrets []string, confidential bool) (template.Output, error) {
+	output, err := template.Expand(name, text, data, secrets...)
 	if _, ok := errors.AsType[*template.MissingKeyError](err); ok {
-		return "", &Error{Reason: plan.ReasonValueMissing, Cause: err}
+		return output, &Error{Reason: plan.ReasonValueMissing, Cause: err}
 	}
 	if failed, ok := errors.AsType[*template.FailError](err); ok && !confidential {
-		return "", invalid("%w: %s", err, failed.Message)
+		return output, invalid("%w: %s", err, failed.Message)
 	}
 	if err != nil {
-		return "", invalid("%w", err)
+		return output, invalid("%w", err)
 	}
-	r.note(output.Inputs)
-	return output.Text, nil
+	r.volatile = r.volatile || output.Volatile
+	r.addSecrets(output.Secrets)
+	return output, nil
+}
+
+func (r *reading) addSecrets(pieces []string) {
+	if len(pieces) > 0 {
+		r.secrets, r.tainted = union(r.secrets, pieces), union(r.tainted, pieces)
+	}
+}
+
+func union(a, b []string) []string {
+	return slices.Compact(slices.Sorted(slices.Values(slices.Concat(a, b))))
+}
+
+// expandEntry returns one key or file of a source, expanded if the source is a template.
+func (r *reading) expandEntry(ctx context.Context, place string, s *Source, name string, confidential bool) ([]byte, error) {
+	if !s.isTemplate() {
+		return s.Data[name], nil
+	}
+	text, err := r.expand(ctx, place, string(s.Data[name]), confidential)
+	return []byte(text), err
+}
+
+// contextFor returns the context, with all in it that a template mentions.
+func (p *Pass) contextFor(ctx context.Context, name, text string) (template.Context, error) {
+	if p.context == nil {
+		// Set even on an error, which a change to the cluster can mend.
+		p.context = template.Context{}
+		p.contextErr = fillContext(p.context, p.cluster)
+	}
+	if p.contextErr != nil {
+		return nil, p.contextErr
+	}
+	if err := p.loadProviders(ctx, text); err != nil {
+		return nil, fmt.Errorf("%s: %w", name, err)
+	}
+	if template.MentionsResources(text) {
+		if err := p.loadResources(ctx).err; err != nil {
+			return nil, err
+		}
+	}
+	// They are absent while their own names are being expanded.
+	if p.resources != nil && p.resources.objects != nil {
+		p.context[template.ResourcesKey] = p.resources.objects
+	}
+	return p.context, nil
 }
 
 // expandAll expands fields of a spec in place.
@@ -111,7 +159,7 @@ func fillContext(data template.Context, cluster *fleet.Cluster) error {
 	}
 	maps.Copy(data, template.Context{
 		"Cluster": steady(object), "ClusterNamespace": cluster.ID.Namespace, "ClusterName": cluster.ID.Name,
-		"ClusterValues": mergeValues(values, fromSpec), "MgmtResources": map[string]any{},
+		"ClusterValues": mergeValues(values, fromSpec),
 	})
 	return nil
 }

@@ -233,7 +233,7 @@ func (a *analysis) word(node parse.Node, dot origins) origins {
 
 // call is callOrigins, and knows the functions that reach into the Context by themselves.
 func (a *analysis) call(function string, args []operand) origins {
-	if len(args) == 0 || !slices.Contains([]string{"getResource", "getField", "copy", "setField", "removeField"}, function) {
+	if len(args) == 0 || !slices.Contains(contextFunctions, function) {
 		return callOrigins(function, args)
 	}
 	resource := follow(origins{a.root}.field(ResourcesKey), args[:1])

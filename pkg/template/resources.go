@@ -1,6 +1,7 @@
 package template
 
 import (
+	"slices"
 	"strings"
 	"text/template"
 
@@ -9,6 +10,15 @@ import (
 
 // ResourcesKey is where a Context holds, by identifier, the objects that getResource and its kin work on.
 const ResourcesKey = "MgmtResources"
+
+// contextFunctions find a resource in the Context by themselves.
+var contextFunctions = []string{"getResource", "getField", "copy", "setField", "removeField"}
+
+// MentionsResources is false for a template that names neither ResourcesKey nor a function that reads it.
+func MentionsResources(text string) bool {
+	mentioned := func(word string) bool { return strings.Contains(text, word) }
+	return mentioned(ResourcesKey) || slices.ContainsFunc(contextFunctions, mentioned)
+}
 
 // resourceFunctions edit in place, so later calls in the same template see what earlier ones did.
 func resourceFunctions() template.FuncMap {

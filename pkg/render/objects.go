@@ -1,0 +1,77 @@
+package render
+
+import (
+	"context"
+	"encoding/json"
+	"reflect"
+	"slices"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	configv1 "capstan.dev/capstan/api/config/v1beta1"
+	"capstan.dev/capstan/pkg/content"
+	"capstan.dev/capstan/pkg/plan"
+	"capstan.dev/capstan/pkg/redact"
+)
+
+// output describes the objects of a policyRef or a kustomizationRef, before they are made.
+type output struct {
+	origin       string
+	confidential bool
+	options      plan.ObjectOptions
+
+	// sameFor lists all that decides the objects, so that clusters can share the work. It is nil if templates have a say.
+	sameFor []string
+}
+
+func objectOptions(tier int32, force, skipNamespaceCreation bool) plan.ObjectOptions {
+	return plan.ObjectOptions{Tier: unlessDefault(tier, configv1.DefaultTier), Force: force, SkipNamespaceCreation: skipNamespaceCreation}
+}
+
+// finishObjects is finish for objects, to which it makes the profile's edits.
+func (r *reading) finishObjects(ctx context.Context, shared *memo, out output, produce func() ([]plan.Object, error)) (plan.Part, error) {
+	edits, err := r.readEdits(ctx)
+	if err != nil {
+		return plan.Part{}, err
+	}
+	if !reflect.ValueOf(out.options).IsZero() {
+		r.note(content.DigestOf(out.options))
+	}
+	build := func() ([]byte, error) {
+		items, err := produce()
+		if err != nil {
+			return nil, err
+		}
+		manifests := make([]*unstructured.Unstructured, len(items))
+		for i, item := range items {
+			manifests[i] = item.Manifest
+		}
+		if manifests, err = edits.Apply(manifests, metav1.NamespaceDefault); err != nil {
+			return nil, invalid("%s: %w", out.origin, err)
+		}
+		objects := plan.Objects{Confidential: out.confidential, Options: out.options}
+		var written []any
+		for i, manifest := range manifests {
+			if manifest != nil {
+				objects.Items, written = append(objects.Items, plan.Object{Origin: items[i].Origin, Manifest: manifest}), append(written, manifest.Object)
+			}
+		}
+		objects.Secrets = redact.Found(written, r.secrets)
+		return json.Marshal(objects)
+	}
+
+	private := out.confidential || edits.private || len(r.secrets) > 0
+	if out.sameFor == nil || edits.private || len(r.secrets) > 0 {
+		return r.finish(ctx, out.origin, private, build)
+	}
+	return r.finish(ctx, out.origin, private, func() ([]byte, error) {
+		key := []string{out.origin, content.DigestOf(out.options), content.DigestOf(edits.Edits)}
+		return shared.get(slices.Concat(key, out.sameFor), build)
+	})
+}
+
+// finishEmpty renders an optional source that does not exist.
+func (r *reading) finishEmpty(ctx context.Context, source string) (plan.Part, error) {
+	return r.finish(ctx, source, true, func() ([]byte, error) { return json.Marshal(plan.Objects{}) })
+}

@@ -27,10 +27,10 @@ func ParsePair(text []byte) (pair configv1.Patch, err error) {
 	}
 	unknown, err := strictjson.UnmarshalStrict(encoded, &pair)
 	if err != nil {
-		return pair, errors.New("target must be a map of strings")
+		return configv1.Patch{}, errors.New("target must be a map of strings")
 	}
 	if len(unknown) > 0 {
-		return pair, fmt.Errorf("it has an %w", unknown[0])
+		return configv1.Patch{}, fmt.Errorf("it has an %w", unknown[0])
 	}
 	return pair, nil
 }

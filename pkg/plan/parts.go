@@ -2,9 +2,12 @@ package plan
 
 import (
 	"encoding/json"
+	"fmt"
+	"strings"
 	"time"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/util/validation"
 
 	"capstan.dev/capstan/pkg/patch"
 )
@@ -43,6 +46,18 @@ type ReleaseName struct {
 }
 
 func (r ReleaseName) String() string { return r.Namespace + "/" + r.Name }
+
+// Validate says why Helm would refuse the name.
+func (r ReleaseName) Validate() error {
+	const maxLength = 53
+	if len(r.Name) > maxLength || len(validation.IsDNS1123Subdomain(r.Name)) > 0 {
+		return fmt.Errorf("releaseName %q is not at most %d lower-case letters, digits, '-' and '.'", r.Name, maxLength)
+	}
+	if problems := validation.IsDNS1123Label(r.Namespace); len(problems) > 0 {
+		return fmt.Errorf("releaseNamespace %q: %s", r.Namespace, strings.Join(problems, "; "))
+	}
+	return nil
+}
 
 // Release is the content of a part of the Helm feature.
 type Release struct {

@@ -7,10 +7,8 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 	"time"
 
-	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/utils/ptr"
 
 	configv1 "capstan.dev/capstan/api/config/v1beta1"
@@ -25,8 +23,6 @@ const (
 	defaultTimeout      = 5 * time.Minute
 	defaultMaxHistory   = 2
 	defaultRecoverAfter = 5
-
-	maxReleaseName = 53
 )
 
 // helmFeature renders helmCharts. The chart itself is rendered by Helm, in the cluster.
@@ -87,11 +83,8 @@ func (r *reading) releaseName(ctx context.Context, spec *configv1.HelmChart) (pl
 	if err := r.expandAll(ctx, map[string]*string{"releaseName": &name.Name, "releaseNamespace": &name.Namespace}); err != nil {
 		return name, err
 	}
-	if len(name.Name) > maxReleaseName || len(validation.IsDNS1123Subdomain(name.Name)) > 0 {
-		return name, invalid("releaseName %q is not at most %d lower-case letters, digits, '-' and '.'", name.Name, maxReleaseName)
-	}
-	if problems := validation.IsDNS1123Label(name.Namespace); len(problems) > 0 {
-		return name, invalid("releaseNamespace %q: %s", name.Namespace, strings.Join(problems, "; "))
+	if err := name.Validate(); err != nil {
+		return name, invalid("%w", err)
 	}
 	return name, nil
 }

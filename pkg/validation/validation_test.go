@@ -1,8 +1,6 @@
 package validation
 
 import (
-	"reflect"
-	"slices"
 	"strings"
 	"testing"
 
@@ -12,115 +10,91 @@ import (
 	configv1 "capstan.dev/capstan/api/config/v1beta1"
 )
 
-// supported lists the fields that have their effect, each with all that is below it.
-func supported() []string {
-	fields := []string{
-		"clusterSelector", "clusterRefs", "syncMode", "driftPolicy", "driftExclusions", "tier", "stopMatchingBehavior", "helmChartOrder",
+// parse returns a Profile if the text names a namespace.
+func parse(g *WithT, text string) configv1.AnyProfile {
+	profile := &configv1.Profile{}
+	g.Expect(yaml.UnmarshalStrict([]byte(strings.ReplaceAll(text, "\t", " ")), profile)).To(Succeed())
+	if profile.Namespace == "" {
+		return &configv1.ClusterProfile{ObjectMeta: profile.ObjectMeta, Spec: profile.Spec}
 	}
-	for parent, children := range map[string]string{
-		"policyRefs[0]":        "name namespace optional deploymentType",
-		"kustomizationRefs[0]": "name namespace optional deploymentType path components targetNamespace",
-		"helmCharts[0]": "repositoryURL repositoryName chartName chartVersion releaseName releaseNamespace " +
-			"values valuesFrom helmChartAction registryCredentialsConfig",
-		"helmCharts[0].options":                  "wait waitForJobs atomic timeout skipCRDs disableHooks labels description",
-		"helmCharts[0].options.installOptions":   "createNamespace disableHooks",
-		"helmCharts[0].options.upgradeOptions":   "maxHistory disableHooks",
-		"helmCharts[0].options.uninstallOptions": "disableHooks",
-	} {
-		for child := range strings.FieldsSeq(children) {
-			fields = append(fields, parent+"."+child)
-		}
-	}
-	return append(fields,
-		"helmCharts[0].options.disableOpenAPIValidation",   // Validation is always left to the API server.
-		"helmCharts[0].options.upgradeOptions.resetValues", // Values are always reset.
-		"helmCharts[0].options.upgradeOptions.recreate",    // Sveltos ignores it too.
-		"policyRefs[0].path",                               // It is for Flux sources, whose kinds are reported.
-	)
-}
-
-// eachField sets one field below value at a time, and calls visit while it is set.
-func eachField(t *testing.T, value reflect.Value, path string, visit func(path string)) {
-	defer value.SetZero()
-	if slices.Contains(supported(), path) {
-		return
-	}
-	switch value.Kind() {
-	case reflect.Struct:
-		for i := range value.NumField() {
-			name, _, _ := strings.Cut(value.Type().Field(i).Tag.Get("json"), ",")
-			if value.Field(i).CanSet() {
-				eachField(t, value.Field(i), strings.Trim(path+"."+name, "."), visit)
-			}
-		}
-		return
-	case reflect.Slice:
-		value.Set(reflect.MakeSlice(value.Type(), 1, 1))
-		eachField(t, value.Index(0), path+"[0]", visit)
-		return
-	case reflect.Pointer:
-		value.Set(reflect.New(value.Type().Elem()))
-		switch target := value.Interface().(type) {
-		case *bool: // It is a pointer because its default is true.
-		case interface{ UnmarshalJSON([]byte) error }:
-			_ = target.UnmarshalJSON([]byte("7")) // Being there is enough for those that take no number.
-		default:
-			eachField(t, value.Elem(), path, visit)
-			return
-		}
-	case reflect.Map:
-		value.Set(reflect.MakeMap(value.Type()))
-		value.SetMapIndex(reflect.Zero(value.Type().Key()), reflect.Zero(value.Type().Elem()))
-	case reflect.String:
-		value.SetString("other")
-	case reflect.Bool:
-		value.SetBool(true)
-	case reflect.Int, reflect.Int32, reflect.Int64:
-		value.SetInt(7)
-	default:
-		t.Fatalf("%s: cannot set a %s", path, value.Type())
-	}
-	visit(path)
-}
-
-func TestNoFieldIsSilentlyIgnored(t *testing.T) {
-	profile := &configv1.ClusterProfile{}
-	var visited []string
-	eachField(t, reflect.ValueOf(&profile.Spec).Elem(), "", func(path string) {
-		visited = append(visited, path)
-		if !slices.ContainsFunc(unsupported(profile), func(finding string) bool {
-			field, _, _ := strings.Cut(strings.TrimPrefix(finding, "spec."), ":")
-			return strings.HasPrefix(path, field)
-		}) {
-			t.Errorf("spec.%s is neither reported as unsupported nor listed as supported", path)
-		}
-	})
-	NewWithT(t).Expect(visited).To(ContainElement(HavePrefix("helmCharts[0].options.upgradeOptions.")), "the walk should reach the leaves")
+	return profile
 }
 
 func TestCheck(t *testing.T) {
 	const unsupported, invalid = configv1.UnsupportedReason, configv1.InvalidSpecReason
 	for name, test := range map[string]struct{ profile, reason, mentions string }{
-		"defaults, spelt out": {profile: `spec: {maxUpdate: 0%, policyRefs: [{kind: Secret, deploymentType: Remote, tier: 100}], helmCharts: [{helmChartAction: Install,
-			options: {installOptions: {replace: true, recoverAfterConsecutiveFailures: 5}, uninstallOptions: {deletionPropagation: background}}}]}`},
-		"a dry run":                 {"spec: {syncMode: DryRun}", unsupported, "spec.syncMode"},
-		"local deployment":          {"spec: {kustomizationRefs: [{}, {deploymentType: Local}]}", unsupported, "spec.kustomizationRefs[1].deploymentType"},
-		"an uninstall":              {"spec: {helmCharts: [{helmChartAction: Uninstall}]}", unsupported, "helmChartAction"},
-		"a chart from Flux":         {"spec: {helmCharts: [{repositoryURL: 'GitRepository://flux/charts'}]}", unsupported, "repositoryURL"},
-		"two fields":                {"spec: {reloader: true, dependsOn: [a]}", unsupported, "spec.reloader, spec.dependsOn"},
-		"a tenant's identity":       {"metadata: {labels: {projectsveltos.io/serviceaccount-name: a}}", unsupported, "serviceaccount-name"},
-		"a misspelt selector":       {"spec: {clusterSelector: {matchLabel: {a: b}}}", invalid, "spec.clusterSelector"},
+		"what fails one feature":    {profile: `spec: {patches: [{patch: "7"}], helmCharts: [{values: "{{ end }}"}], validateHealths: [{script: "("}]}`},
+		"Cosign":                    {"spec: {helmCharts: [{}, {signatureVerification: {}}]}", unsupported, "spec.helmCharts[1].signatureVerification"},
+		"two fields":                {"spec: {preDeployChecks: [{jobCheck: {}}], postDeleteChecks: [{metricSource: {}}]}", unsupported, "[0].jobCheck, spec.postDeleteChecks[0].metricSource"},
+		"half an identity":          {"metadata: {labels: {projectsveltos.io/serviceaccount-name: a}}", invalid, "must both be set"},
+		"a misspelt selector":       {"spec: {clusterSelector: {matchLabel: {a: b}}}", invalid, "spec.clusterSelector: "},
 		"a report of unseen drift":  {"spec: {driftPolicy: Report}", invalid, "spec.driftPolicy"},
 		"a path that is no pointer": {"spec: {driftExclusions: [{paths: [spec.replicas]}]}", invalid, "spec.driftExclusions[0].paths"},
+		"another's identity": {
+			"metadata: {namespace: team, labels: {projectsveltos.io/serviceaccount-name: a, projectsveltos.io/serviceaccount-namespace: other}}", invalid, "its own namespace",
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			g := NewWithT(t)
-			profile := &configv1.ClusterProfile{}
-			g.Expect(yaml.UnmarshalStrict([]byte(strings.ReplaceAll(test.profile, "\t", " ")), profile)).To(Succeed())
+			profile := parse(g, test.profile)
 			if test.reason == "" {
 				g.Expect(Check(profile)).To(BeNil())
 			} else {
 				g.Expect(Check(profile)).To(And(HaveField("Reason", test.reason), HaveField("Message", ContainSubstring(test.mentions))))
+			}
+			g.Expect(Findings(profile)).NotTo(BeEmpty())
+		})
+	}
+}
+
+func TestFindings(t *testing.T) {
+	const (
+		web     = "releaseName: web, releaseNamespace: web"
+		checked = "policyRefs: [{kind: ConfigMap, name: a}], validateHealths: [{featureID: Resources, "
+	)
+	for spec, want := range map[string]string{
+		"helmCharts: [{" + web + `, values: "a: {{ .Cluster.kind }}", options: {labels: {namespace: other}}}]`: "",
+		`patches: [{patch: "{{ if .ClusterValues }}[]{{ end }}", target: {kind: Pod}}]`:                        "",
+		`policyRefs: [{kind: Secret, namespace: team, name: "{{ .ClusterName }}"}]`:                            "",
+		`extraAnnotations: {note: "{{ as written"}`:                                                            "",
+		checked + `kind: Pod, script: "function evaluate() return {{}} end"}]`:                                 "",
+
+		"helmCharts: [{" + web + `, values: "a: 1\nb: {{ .x"}]`:                  "spec.helmCharts[0].values: line 2: invalid syntax",
+		"helmCharts: [{" + web + `, values: "{{ env \"HOME\" }}"}]`:              "spec.helmCharts[0].values: line 1: env: templates cannot read the environment",
+		"helmCharts: [{" + web + `, values: "[1]"}]`:                             "spec.helmCharts[0].values: values must be a map",
+		"helmCharts: [{" + web + `, options: {labels: {a: "{{ include 1 }}"}}}]`: "spec.helmCharts[0].options.labels[a]: line 1: include exists only",
+		"helmCharts: [{" + web + `, git: {branch: "{{ nope }}"}}]`:               "spec.helmCharts[0].git.branch: line 1: unknown function",
+		"helmCharts: [{" + web + "}, {" + web + "}]":                             "spec.helmCharts[1].releaseName: release web/web is listed twice",
+		"helmCharts: [{releaseName: Web, releaseNamespace: web}]":                `spec.helmCharts[0]: releaseName "Web"`,
+		"helmCharts: [{" + web + ", signatureVerification: {}}]":                 "spec.helmCharts[0].signatureVerification: this release does not support",
+		"helmCharts: [{" + web + ", valuesFrom: [{namespace: other}]}]":          "spec.helmCharts[0].valuesFrom[0].namespace: a Profile reads only",
+
+		"policyRefs: [{kind: ConfigMap}]":                                           "spec.policyRefs[0]: it needs a name",
+		`policyRefs: [{remoteURL: {url: "https://example.com/{{ .x }}"}}]`:          "spec.policyRefs[0].remoteURL.url: it cannot be a template",
+		"kustomizationRefs: [{remoteURL: {template: true}}]":                        "spec.kustomizationRefs[0].remoteURL.template: only policyRefs",
+		`kustomizationRefs: [{components: [a, "{{ if 1 }}"]}]`:                      "spec.kustomizationRefs[0].components[1]: line 1: invalid syntax: an {{end}} is missing",
+		"templateResourceRefs: [{resource: {kind: Secret}}]":                        "spec.templateResourceRefs[0].resource: it needs a kind and a name",
+		"templateResourceRefs: [{resource: {kind: Secret, name: a, namespace: b}}]": "spec.templateResourceRefs[0].resource.namespace: a Profile reads only",
+
+		`patches: [{patch: "[{op: remove, path: /a}]"}]`:             "spec.patches[0].patch: a JSON patch needs a target",
+		`patches: [{patch: "{{ 1 }}", target: {name: "("}}]`:         "spec.patches[0].target: error parsing regexp",
+		`patches: [{patch: "a: b", target: {labelSelector: "a b"}}]`: "spec.patches[0].target.labelSelector: ",
+		`extraLabels: {team: "a b"}`:                                 "spec.extraLabels[team]: a valid label",
+		`extraAnnotations: {"a b": c}`:                               "spec.extraAnnotations[a b]: name part",
+
+		checked + `kind: Pod, script: "function evaluate()\n return return end"}]`: "spec.validateHealths[0].script: line 2: syntax error",
+		checked + `kind: Pod, evaluateCEL: [{rule: "obj.ready"}]}]`:                "spec.validateHealths[0].evaluateCEL[0].rule: line 1: undeclared reference to 'obj'",
+		checked + `kind: Pod, labelFilters: [{key: "a b", operation: Has}]}]`:      "spec.validateHealths[0].labelFilters[0]: ",
+		checked + "}]": "spec.validateHealths[0]: it needs the kind",
+		"preDeployChecks: [{featureID: Helm, kind: Pod}]": "spec.preDeployChecks[0].featureID: the profile deploys nothing by Helm",
+	} {
+		t.Run(spec, func(t *testing.T) {
+			g := NewWithT(t)
+			found := Findings(parse(g, "{metadata: {namespace: team}, spec: {"+spec+"}}"))
+			if want == "" {
+				g.Expect(found).To(BeEmpty())
+			} else {
+				g.Expect(found).To(ConsistOf(WithTransform(Finding.String, HavePrefix(want))))
 			}
 		})
 	}

@@ -48,6 +48,36 @@ func TestOptionDefaults(t *testing.T) {
 	h.Expect(h.release("").Options).To(Equal(plan.ReleaseOptions{Timeout: 5 * time.Minute, CreateNamespace: true, MaxHistory: 2}))
 }
 
+func TestEveryOptionReachesTheRelease(t *testing.T) {
+	h := newMemoryHub(t)
+	h.Expect(h.release(`options: {wait: true, waitForJobs: true, atomic: true, timeout: 1m, skipCRDs: true, skipSchemaValidation: true, runTests: true,
+		labels: {site: "{{ .ClusterName }}"}, description: "for {{ .ClusterName }}", postRenderStrategy: nohooks,
+		installOptions: {createNamespace: false, replace: false, takeOwnership: true, recoverAfterConsecutiveFailures: 0, disableHooks: true},
+		upgradeOptions: {maxHistory: 0, takeOwnership: true, upgradeCRDs: true, force: true, reuseValues: true, resetThenReuseValues: true, cleanupOnFail: true, subNotes: true},
+		uninstallOptions: {keepHistory: true, deletionPropagation: orphan, disableHooks: true}}`).Options).To(Equal(plan.ReleaseOptions{
+		Wait: true, WaitForJobs: true, Atomic: true, Timeout: time.Minute, SkipCRDs: true, SkipSchemaValidation: true, RunTests: true,
+		Labels: data{"site": "edge"}, Description: "for edge", PostRenderStrategy: "nohooks",
+		NoReplace: true, TakeOwnershipOnInstall: true, RecoverAfter: new(int32(0)), NoInstallHooks: true,
+		TakeOwnershipOnUpgrade: true, UpgradeCRDs: true, Force: true, ReuseValues: true, ResetThenReuseValues: true, CleanupOnFail: true, SubNotes: true,
+		KeepHistory: true, DeletionPropagation: "orphan", NoUninstallHooks: true,
+	}))
+}
+
+func TestOptionsWithoutEffectChangeNoHash(t *testing.T) {
+	h := newMemoryHub(t)
+	h.Expect(h.release(`helmChartAction: Install, options: {postRenderStrategy: combined, disableOpenAPIValidation: true,
+		installOptions: {replace: true, recoverAfterConsecutiveFailures: 5}, uninstallOptions: {deletionPropagation: background},
+		upgradeOptions: {recreate: true, resetValues: true, reuseValues: true, resetThenReuseValues: true}}`)).To(Equal(h.release("")))
+}
+
+func TestUninstallNeedsNoChartOrValues(t *testing.T) {
+	h := newMemoryHub(t)
+	part := h.render("helmCharts: [{"+web+", helmChartAction: Uninstall, valuesFrom: [{kind: Secret, name: gone}], options: {uninstallOptions: {keepHistory: true}}}]", nil).Parts[0]
+	h.Expect(contentOf[plan.Release](h, part)).To(And(HaveField("Uninstall", true), HaveField("Name", "web"), HaveField("Options.KeepHistory", true)))
+	h.Expect(part.Chart).To(BeNil())
+	h.Expect(h.requests).To(BeEmpty())
+}
+
 func TestHelmFailures(t *testing.T) {
 	for name, test := range map[string]struct{ charts, reason, cause string }{
 		"a missing value":    {"{" + web + `, values: "a: {{ .ClusterValues.fqdn }}"}`, plan.ReasonValueMissing, "fqdn"},

@@ -14,8 +14,6 @@ import (
 	"capstan.dev/capstan/pkg/template"
 )
 
-const archiveKey = "kustomize.tar.gz"
-
 // kustomizeFeature renders kustomizationRefs.
 type kustomizeFeature struct {
 	memo    *memo
@@ -57,8 +55,8 @@ func (f kustomizeFeature) part(ctx context.Context, r *reading, index int) (plan
 	}
 
 	out := output{origin: source.origin, confidential: source.confidential, options: objectOptions(ref.Tier, ref.Force, ref.SkipNamespaceCreation)}
-	if ref.Kind == ConfigMapKind || ref.Kind == SecretKind {
-		out.origin += fmt.Sprintf(", key %q", archiveKey)
+	if source.fetched == nil {
+		out.origin += ", " + source.entry(tarballKey)
 	}
 	if request.Path != "" {
 		out.origin += fmt.Sprintf(", path %q", request.Path)

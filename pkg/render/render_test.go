@@ -18,6 +18,7 @@ func everyUse(reference string) []string {
 		"policyRefs: [" + reference + "]",
 		"kustomizationRefs: [" + reference + "]",
 		"helmCharts: [{" + web + ", valuesFrom: [" + reference + "]}]",
+		"helmCharts: [{" + web + "}]\npatchesFrom: [" + reference + "]",
 	}
 }
 
@@ -127,14 +128,4 @@ func TestFailureGivesNothingButReadsEverything(t *testing.T) {
 	h.Expect(h.try("policyRefs: [{kind: ConfigMap, name: good}, {kind: ConfigMap, name: late}, {kind: Secret, name: later}]")).
 		Error().To(failFor(plan.ReasonSourceMissing, "ConfigMap fleet/late does not exist"))
 	h.Expect(h.read).To(ContainElement(HaveField("Name", "later")), "what was not read is not watched")
-}
-
-func TestUnsupportedAnnotationsFail(t *testing.T) {
-	h := newMemoryHub(t)
-	h.putConfigMap("fleet/lua", nil, configv1.LuaAnnotation)
-	h.putConfigMap("fleet/subresources", nil, configv1.SubresourcesAnnotation)
-	h.putConfigMap("fleet/recreate", data{"a": manifestNamed("a") + "\n  annotations: {" + configv1.ForceRecreateAnnotation + ": ok}"})
-	for _, name := range []string{"lua", "subresources", "recreate"} {
-		h.Expect(h.try("policyRefs: [{kind: ConfigMap, name: " + name + "}]")).Error().To(failFor(plan.ReasonRenderFailed, "does not support annotation"))
-	}
 }

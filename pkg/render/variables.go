@@ -61,7 +61,7 @@ func (s *substitution) inObject(fragment any) (any, error) {
 		return fragment, nil
 	}
 	object := unstructured.Unstructured{Object: fields}
-	return s.in(fields, object.GetKind()+" "+object.GetName()+", ")
+	return s.in(fields, object.GetKind()+" "+object.GetName()+" at ")
 }
 
 func (s *substitution) in(value any, place string) (_ any, err error) {

@@ -214,8 +214,10 @@ func (f *freezing) freezeTree(ctx context.Context, inputs Inputs, key string, la
 		result, f.into.unsettled = latest, true
 	case err != nil:
 		return result, err
-	case keep && isOutage(fetchErr):
-		f.into.outages = append(f.into.outages, result.Message)
+	case isOutage(fetchErr) && (keep || before.Absent && !result.Absent):
+		if !slices.Contains(f.into.outages, result.Message) {
+			f.into.outages = append(f.into.outages, result.Message)
+		}
 		result = before
 	case keep:
 		latest.Tree = before.Tree

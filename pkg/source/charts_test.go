@@ -148,9 +148,11 @@ func TestRegistryWithTokens(t *testing.T) {
 	s := repository.StartOCI(repository.Options{})
 	t.Cleanup(s.Close)
 	s.Add(web("1.0.0"))
+	var granted atomic.Int64
 	front := serve(t, func(w http.ResponseWriter, r *http.Request) {
 		switch _, password, _ := r.BasicAuth(); {
 		case r.URL.Path == "/token" && password == "hunter2":
+			granted.Add(1)
 			_, _ = fmt.Fprint(w, `{"token": "granted"}`)
 		case r.Header.Get("Authorization") == "Bearer granted":
 			proxyTo(s).ServeHTTP(w, r)
@@ -163,6 +165,18 @@ func TestRegistryWithTokens(t *testing.T) {
 	g.Expect(NewCharts().Fetch(t.Context(), r)).Error().To(MatchError(ContainSubstring("401")))
 	r.Access.Username, r.Access.Password = "me", "hunter2"
 	g.Expect(NewCharts().Fetch(t.Context(), r)).To(HaveField("Name", "web"))
+
+	charts := NewCharts()
+	for cache, want := range map[bool]int{false: 3, true: 1} {
+		granted.Store(0)
+		r.CacheTokens = cache
+		for range 3 {
+			g.Expect(charts.Fetch(t.Context(), r)).To(HaveField("Name", "web"))
+		}
+		g.Expect(granted.Load()).To(BeEquivalentTo(want))
+	}
+	r.CacheTokens, r.Access.Password = true, "wrong"
+	g.Expect(charts.Fetch(t.Context(), r)).Error().To(MatchError(ContainSubstring("401")), "a token is kept only for the login that got it")
 }
 
 func TestTLS(t *testing.T) {

@@ -4,12 +4,14 @@ import (
 	"context"
 	"fmt"
 	"net/http"
+	"runtime"
 	"strings"
 	"sync/atomic"
 	"testing"
 	"time"
 
 	. "github.com/onsi/gomega"
+	"golang.org/x/sync/errgroup"
 
 	"capstan.dev/capstan/test/repository"
 )
@@ -52,6 +54,61 @@ func TestChartURLs(t *testing.T) {
 		g.Expect(NewCharts().Fetch(t.Context(), r)).To(HaveField("Name", "web"), chartURL)
 		g.Expect(sawLogin.Load()).To(BeFalse())
 	}
+}
+
+func TestCredentialsReachAnotherHostOnlyByRequest(t *testing.T) {
+	login := repository.Options{Username: "me", Password: "hunter2"}
+	g, s, elsewhere := NewWithT(t), closing(t, repository.StartHelm(login)), closing(t, repository.StartHelm(login))
+	elsewhere.Add(web("1.0.0"))
+	s.Overwrite("/index.yaml", []byte(indexOf(elsewhere.URL()+repository.ArchivePath(web("1.0.0")))))
+	r := request(s.URL(), "1.0.0")
+	r.Access.Username, r.Access.Password = "me", "hunter2"
+	g.Expect(NewCharts().Fetch(t.Context(), r)).Error().To(MatchError(ContainSubstring("downloading the archive: the server answered 401")))
+	r.Access.PassCredentialsAll = true
+	g.Expect(NewCharts().Fetch(t.Context(), r)).To(HaveField("Name", "web"))
+}
+
+func TestTwentyReleasesShareAHugeIndexInLittleMemory(t *testing.T) {
+	const indexBytes = 60 << 20
+	g, charts := NewWithT(t), NewCharts()
+	liveHeap := func() int64 {
+		var stats runtime.MemStats
+		runtime.GC()
+		runtime.ReadMemStats(&stats)
+		return int64(stats.HeapAlloc)
+	}
+	var downloads, peak atomic.Int64
+	before := liveHeap()
+	s := serve(t, func(w http.ResponseWriter, r *http.Request) {
+		if r.URL.Path != "/index.yaml" {
+			_, _ = w.Write(web("1.0.0").Archive())
+			return
+		}
+		downloads.Add(1)
+		written, _ := fmt.Fprint(w, "entries:\n  web:\n")
+		for v := 0; written < indexBytes; v++ {
+			n, err := fmt.Fprintf(w, "  - {version: 1.0.%d, urls: [web.tgz], description: %s}\n", v, strings.Repeat("x", 2000))
+			if written += n; err != nil {
+				return
+			}
+			if v%3000 == 0 {
+				peak.Store(max(peak.Load(), liveHeap()-before))
+			}
+		}
+	})
+	var releases errgroup.Group
+	for v := range 20 {
+		releases.Go(func() error {
+			_, err := charts.Fetch(t.Context(), request(s.URL, fmt.Sprint("1.0.", v)))
+			return err
+		})
+	}
+	g.Expect(releases.Wait()).To(Succeed())
+	g.Expect(downloads.Load()).To(BeEquivalentTo(1))
+	kept := liveHeap() - before
+	t.Logf("live heap: %d MiB at most while reading, %d MiB afterwards", peak.Load()>>20, kept>>20)
+	g.Expect(peak.Load()).To(BeNumerically("<", indexBytes/2))
+	g.Expect(kept).To(BeNumerically("<", indexBytes/10))
 }
 
 func TestBadIndexes(t *testing.T) {

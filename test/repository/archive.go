@@ -1,5 +1,5 @@
-// Package repository serves Helm charts to tests and to the demo, from a real
-// HTTP repository or OCI registry on loopback, and builds the archives to serve.
+// Package repository serves charts and files to tests and to the demo, from a real HTTP
+// server, OCI registry or Git repository on loopback, and builds the archives to serve.
 package repository
 
 import (
@@ -65,6 +65,8 @@ type Chart struct {
 	// Files are relative to the chart's root, such as "templates/service.yaml".
 	// A Chart.yaml is made from Name and Version unless there is one.
 	Files Files `json:"-"`
+	// Provenance, if set, is published beside the archive.
+	Provenance string `json:"-"`
 }
 
 // ReadChart reads the chart whose Chart.yaml is in dir.
@@ -83,15 +85,18 @@ func ReadChart(fsys fs.FS, dir string) (Chart, error) {
 	return chart, nil
 }
 
+// Directory returns the chart's files, Chart.yaml included, below dir.
+func (c Chart) Directory(dir string) Files {
+	files := Files{path.Join(dir, chartFile): fmt.Sprintf("apiVersion: v2\nname: %q\nversion: %q\n", c.Name, c.Version)}
+	for name, content := range c.Files {
+		files[dir+"/"+name] = content
+	}
+	return files
+}
+
 // Archive packs the chart as "helm package" would.
 func (c Chart) Archive() []byte {
-	files := Files{
-		c.Name + "/" + chartFile: fmt.Sprintf("apiVersion: v2\nname: %q\nversion: %q\n", c.Name, c.Version),
-	}
-	for name, content := range c.Files {
-		files[c.Name+"/"+name] = content
-	}
-	return files.Tarball()
+	return c.Directory(c.Name).Tarball()
 }
 
 func sha256Hex(content []byte) string {

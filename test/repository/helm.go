@@ -1,12 +1,9 @@
 package repository
 
 import (
-	"bytes"
 	"fmt"
-	"net/http"
 	"slices"
 	"sync"
-	"time"
 
 	"sigs.k8s.io/yaml"
 )
@@ -15,11 +12,10 @@ const indexPath = "/index.yaml"
 
 // Helm is a classic chart repository: an index.yaml beside the archives.
 type Helm struct {
-	*server
+	*Web
 
 	mu      sync.Mutex
 	entries map[string][]indexEntry
-	files   map[string][]byte
 }
 
 type index struct {
@@ -37,15 +33,9 @@ type indexEntry struct {
 
 // StartHelm serves an empty repository until Close.
 func StartHelm(options Options) *Helm {
-	h := &Helm{entries: map[string][]indexEntry{}, files: map[string][]byte{}}
+	h := &Helm{Web: StartWeb(options), entries: map[string][]indexEntry{}}
 	h.writeIndex()
-	h.server = startServer(options, http.HandlerFunc(h.serveFile))
 	return h
-}
-
-// URL is the repository's address, for "helm repo add" or a profile's repositoryURL.
-func (h *Helm) URL() string {
-	return h.listener.URL
 }
 
 // Add publishes charts. One of the same name and version is replaced.
@@ -55,7 +45,10 @@ func (h *Helm) Add(charts ...Chart) {
 	for _, chart := range charts {
 		archive := chart.Archive()
 		path := ArchivePath(chart)
-		h.files[path] = archive
+		h.Overwrite(path, archive)
+		if chart.Provenance != "" {
+			h.Overwrite(path+".prov", []byte(chart.Provenance))
+		}
 		others := slices.DeleteFunc(h.entries[chart.Name], func(e indexEntry) bool { return e.Version == chart.Version })
 		h.entries[chart.Name] = append(others, indexEntry{
 			APIVersion: "v2",
@@ -66,14 +59,6 @@ func (h *Helm) Add(charts ...Chart) {
 		})
 	}
 	h.writeIndex()
-}
-
-// Overwrite serves other bytes at a path and leaves the index as it is, which
-// is how a test damages an archive or supplies an index of its own.
-func (h *Helm) Overwrite(path string, content []byte) {
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	h.files[path] = content
 }
 
 // Downloads counts the requests for a chart's archive.
@@ -94,17 +79,5 @@ func ArchivePath(chart Chart) string {
 func (h *Helm) writeIndex() {
 	content, err := yaml.Marshal(index{APIVersion: "v1", Entries: h.entries})
 	must(err)
-	h.files[indexPath] = content
-}
-
-func (h *Helm) serveFile(w http.ResponseWriter, r *http.Request) {
-	h.mu.Lock()
-	content, found := h.files[r.URL.Path]
-	h.mu.Unlock()
-	if !found {
-		http.NotFound(w, r)
-		return
-	}
-	w.Header().Set("ETag", `"`+sha256Hex(content)+`"`)
-	http.ServeContent(w, r, r.URL.Path, time.Time{}, bytes.NewReader(content))
+	h.Overwrite(indexPath, content)
 }

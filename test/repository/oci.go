@@ -7,8 +7,10 @@ import (
 	"fmt"
 	"io"
 	"log"
+	"maps"
 	"net/http"
 	"net/http/httptest"
+	"slices"
 	"strings"
 
 	"github.com/google/go-containerregistry/pkg/registry"
@@ -19,8 +21,9 @@ import (
 const (
 	organization = "charts"
 
-	configMediaType types.MediaType = "application/vnd.cncf.helm.config.v1+json"
-	chartMediaType  types.MediaType = "application/vnd.cncf.helm.chart.content.v1.tar+gzip"
+	configMediaType     types.MediaType = "application/vnd.cncf.helm.config.v1+json"
+	chartMediaType      types.MediaType = "application/vnd.cncf.helm.chart.content.v1.tar+gzip"
+	provenanceMediaType types.MediaType = "application/vnd.cncf.helm.chart.provenance.v1.prov"
 )
 
 // OCI is a registry that holds charts as "helm push" stores them.
@@ -43,27 +46,41 @@ func (o *OCI) Add(charts ...Chart) {
 	for _, chart := range charts {
 		config, err := json.Marshal(map[string]string{"apiVersion": "v2", "name": chart.Name, "version": chart.Version})
 		must(err)
-		manifest, err := json.Marshal(ociv1.Manifest{
-			SchemaVersion: 2,
-			MediaType:     types.OCIManifestSchema1,
-			Config:        o.pushBlob(chart, configMediaType, config),
-			Layers:        []ociv1.Descriptor{o.pushBlob(chart, chartMediaType, chart.Archive())},
-		})
-		must(err)
+		layers := []ociv1.Descriptor{o.pushBlob(chart.Name, chartMediaType, chart.Archive())}
+		if chart.Provenance != "" {
+			layers = append(layers, o.pushBlob(chart.Name, provenanceMediaType, []byte(chart.Provenance)))
+		}
 		// A tag cannot hold "+", so Helm writes build metadata with "_".
-		tag := strings.ReplaceAll(chart.Version, "+", "_")
-		o.push(http.MethodPut, repositoryPath(chart)+"/manifests/"+tag, types.OCIManifestSchema1, manifest)
+		o.pushManifest(chart.Name, strings.ReplaceAll(chart.Version, "+", "_"), o.pushBlob(chart.Name, configMediaType, config), layers)
 	}
+}
+
+// Push stores an artifact with a layer for each file, as "oras push" does, and returns its digest.
+func (o *OCI) Push(name, tag string, files Files) string {
+	var layers []ociv1.Descriptor
+	for _, title := range slices.Sorted(maps.Keys(files)) {
+		layer := o.pushBlob(name, types.OCIUncompressedLayer, []byte(files[title]))
+		layer.Annotations = map[string]string{"org.opencontainers.image.title": title}
+		layers = append(layers, layer)
+	}
+	return o.pushManifest(name, tag, o.pushBlob(name, "application/vnd.oci.empty.v1+json", []byte("{}")), layers)
+}
+
+func (o *OCI) pushManifest(name, tag string, config ociv1.Descriptor, layers []ociv1.Descriptor) string {
+	manifest, err := json.Marshal(ociv1.Manifest{SchemaVersion: 2, MediaType: types.OCIManifestSchema1, Config: config, Layers: layers})
+	must(err)
+	o.push(http.MethodPut, repositoryPath(name)+"/manifests/"+tag, types.OCIManifestSchema1, manifest)
+	return Digest(manifest)
 }
 
 // Downloads counts the requests for a chart's archive.
 func (o *OCI) Downloads(chart Chart) int {
-	return o.Requests(repositoryPath(chart) + "/blobs/sha256:" + sha256Hex(chart.Archive()))
+	return o.Requests(repositoryPath(chart.Name) + "/blobs/sha256:" + sha256Hex(chart.Archive()))
 }
 
-func (o *OCI) pushBlob(chart Chart, mediaType types.MediaType, content []byte) ociv1.Descriptor {
+func (o *OCI) pushBlob(name string, mediaType types.MediaType, content []byte) ociv1.Descriptor {
 	digest := ociv1.Hash{Algorithm: "sha256", Hex: sha256Hex(content)}
-	o.push(http.MethodPost, repositoryPath(chart)+"/blobs/uploads/?digest="+digest.String(), mediaType, content)
+	o.push(http.MethodPost, repositoryPath(name)+"/blobs/uploads/?digest="+digest.String(), mediaType, content)
 	return ociv1.Descriptor{MediaType: mediaType, Digest: digest, Size: int64(len(content))}
 }
 
@@ -78,6 +95,6 @@ func (o *OCI) push(method, target string, mediaType types.MediaType, content []b
 	}
 }
 
-func repositoryPath(chart Chart) string {
-	return "/v2/" + organization + "/" + chart.Name
+func repositoryPath(name string) string {
+	return "/v2/" + organization + "/" + name
 }

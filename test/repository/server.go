@@ -13,11 +13,13 @@ import (
 type Options struct {
 	// Username and Password, when set, are demanded by basic authentication.
 	Username, Password string
+	// Token, when set, is demanded as a bearer token.
+	Token string
 	// TLS serves HTTPS with a certificate that only CA vouches for.
 	TLS bool
 }
 
-// server is what both kinds of repository share: access, outages and counts.
+// server is what all kinds of repository share: access, outages and counts.
 type server struct {
 	listener *httptest.Server
 	content  http.Handler
@@ -53,6 +55,11 @@ func (s *server) serve(w http.ResponseWriter, r *http.Request) {
 	if options.Username != "" && (username != options.Username || password != options.Password) {
 		w.Header().Set("WWW-Authenticate", `Basic realm="charts"`)
 		http.Error(w, "wrong username or password", http.StatusUnauthorized)
+		return
+	}
+	if options.Token != "" && r.Header.Get("Authorization") != "Bearer "+options.Token {
+		w.Header().Set("WWW-Authenticate", `Bearer realm="http://`+r.Host+`/token"`)
+		http.Error(w, "wrong token", http.StatusUnauthorized)
 		return
 	}
 	if r.Method == http.MethodGet {

@@ -36,6 +36,8 @@ func run() error {
 		"Deploy the profiles named in dependsOn to their dependants' clusters, whatever their own selectors say.")
 	flag.BoolVar(&options.RequireProfileIdentity, "require-profile-identity", false,
 		"Stall every namespaced Profile whose labels name no ServiceAccount.")
+	flag.Var(&options.ProfileFetchHosts, "profile-fetch-hosts",
+		"The only `hosts` from which namespaced Profiles may have the hub fetch, such as charts.example.com,*.example.org:443. Empty allows all.")
 	flags := daemon.Parse()
 	if options.SilenceTimeout < time.Second || options.ContentGrace < time.Second {
 		return errors.New("--silence-timeout and --content-grace must be at least 1s")

@@ -40,6 +40,7 @@ import (
 	"capstan.dev/capstan/pkg/mailbox"
 	"capstan.dev/capstan/pkg/render"
 	"capstan.dev/capstan/pkg/selection"
+	"capstan.dev/capstan/pkg/source"
 )
 
 // Options are the hub's settings and dependencies.
@@ -58,6 +59,9 @@ type Options struct {
 
 	// RequireProfileIdentity stalls every Profile that names no ServiceAccount.
 	RequireProfileIdentity bool
+
+	// ProfileFetchHosts limits where namespaced Profiles may have the hub fetch from.
+	ProfileFetchHosts source.Hosts
 
 	Kustomize *kustomize.Builder
 	Version   string
@@ -112,6 +116,7 @@ func Setup(ctx context.Context, mgr manager.Manager, options Options) error {
 	if err != nil {
 		return err
 	}
+	live.ProfileHosts = options.ProfileFetchHosts
 
 	c, recorder, board := mgr.GetClient(), mgr.GetEventRecorder(reconciling.EventSource), &cluster.Board{}
 	library := revisions.NewLibrary(core, key, clock.RealClock{})

@@ -142,12 +142,3 @@ func (s *Source) isContent(key SourceKey) bool {
 func missing(key fmt.Stringer) error {
 	return &Error{Reason: plan.ReasonSourceMissing, Cause: fmt.Errorf("%s does not exist", key)}
 }
-
-// text returns one key of a source, expanded if the source is a template.
-func (r *reading) text(ctx context.Context, key SourceKey, s *Source, dataKey string) ([]byte, error) {
-	if !s.isTemplate() {
-		return s.Data[dataKey], nil
-	}
-	text, err := r.expand(ctx, fmt.Sprintf("%s, key %q", key, dataKey), string(s.Data[dataKey]), key.Kind == SecretKind)
-	return []byte(text), err
-}

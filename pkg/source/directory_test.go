@@ -76,7 +76,8 @@ func TestDirectoriesThatAreNoChart(t *testing.T) {
 		"is not the name of a dependency":  dependingOn("{name: ../db}").Directory("web"),
 	} {
 		f := newFetcher(t)
-		f.Expect(f.packChartOf(tree, nil)).Error().To(MatchError(ContainSubstring(want)))
+		_, err := f.packChartOf(tree, nil)
+		f.Expect(err).To(MatchError(ContainSubstring(want)))
 	}
 }
 

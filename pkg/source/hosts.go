@@ -33,9 +33,6 @@ func (h *Hosts) Set(list string) error {
 
 func (h *Hosts) String() string { return strings.Join(*h, ",") }
 
-// Type names the value in a program's help.
-func (*Hosts) Type() string { return "hosts" }
-
 func isHostPattern(pattern string) bool {
 	host, port := splitHostPattern(pattern)
 	if _, err := strconv.ParseUint(port, 10, 16); port != "" && err != nil {

@@ -259,13 +259,12 @@ var _ = Describe("Fetching a chart", func() {
 		}
 		provisioned("web", at("localhost")...)
 
-		choose(gamma)
 		polls := git.Polls()
-		p := tenantProfile("tenant", at("localhost")...)
+		p := tenantProfile("tenant", append(at("localhost"), gamma.byName())...)
 		for _, feature := range []configv1.FeatureID{configv1.FeatureResources, configv1.FeatureHelm} {
 			Eventually(p.feature(gamma, feature)).Should(failWith("localhost:", "--profile-fetch-hosts"))
 		}
 		Expect(git.Polls()).To(Equal(polls))
-		p.update(at("127.0.0.1")...)
+		p.update(append(at("127.0.0.1"), gamma.byName())...)
 	})
 })

@@ -132,7 +132,8 @@ type KustomizationRef struct {
 	Values map[string]string `json:"values,omitempty"`
 
 	// valuesFrom names ConfigMaps and Secrets in which each data key is one
-	// variable. They override values.
+	// variable. They override values, and those that are not templates override
+	// those that are.
 	// +listType=atomic
 	// +optional
 	ValuesFrom []ValueFrom `json:"valuesFrom,omitempty"`

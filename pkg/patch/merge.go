@@ -7,11 +7,23 @@ import (
 	"maps"
 	"slices"
 	"strconv"
+	"sync"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"sigs.k8s.io/kustomize/kyaml/openapi"
 	"sigs.k8s.io/kustomize/kyaml/yaml"
 	"sigs.k8s.io/kustomize/kyaml/yaml/merge2"
 )
+
+// schemaLock guards Kustomize's schema, which is global. The first merge loads it, and looking up a scope does not wait for that.
+var schemaLock sync.RWMutex
+
+// isClusterScoped knows only Kubernetes's own kinds.
+func isClusterScoped(object *unstructured.Unstructured) bool {
+	schemaLock.Lock()
+	defer schemaLock.Unlock()
+	return openapi.IsCertainlyClusterScoped(yaml.TypeMeta{APIVersion: object.GetAPIVersion(), Kind: object.GetKind()})
+}
 
 // merge is a strategic merge patch, without the fields that say which object it is for.
 type merge map[string]any
@@ -42,6 +54,8 @@ func (m merge) values() []any { return []any{map[string]any(m)} }
 var errMismatch = errors.New("the patch does not fit the object: a field has another type, an item of a list lacks its key, or a $patch is unknown")
 
 func (m merge) applyTo(object *unstructured.Unstructured) (changed *unstructured.Unstructured, err error) {
+	schemaLock.RLock()
+	defer schemaLock.RUnlock()
 	defer func() {
 		if recover() != nil {
 			changed, err = nil, errMismatch

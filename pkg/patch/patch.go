@@ -60,12 +60,16 @@ func (e Edits) Apply(objects []*unstructured.Unstructured, namespace string) ([]
 		if result == nil {
 			continue
 		}
-		result = withMetadata(withMetadata(result, "labels", e.Labels), "annotations", e.Annotations)
-		if edited[i] = result; reflect.DeepEqual(result.Object, object.Object) {
+		if edited[i] = e.Mark(result); reflect.DeepEqual(edited[i].Object, object.Object) {
 			edited[i] = object
 		}
 	}
 	return edited, nil
+}
+
+// Mark is the last step of Apply: it returns an object with the extra labels and annotations.
+func (e Edits) Mark(object *unstructured.Unstructured) *unstructured.Unstructured {
+	return withMetadata(withMetadata(object, "labels", e.Labels), "annotations", e.Annotations)
 }
 
 // step is one document of a patch, and the objects that it is for.

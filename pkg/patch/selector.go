@@ -7,8 +7,6 @@ import (
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/labels"
-	"sigs.k8s.io/kustomize/kyaml/openapi"
-	"sigs.k8s.io/kustomize/kyaml/yaml"
 
 	configv1 "capstan.dev/capstan/api/config/v1beta1"
 )
@@ -62,8 +60,7 @@ func (s Selector) Matches(object *unstructured.Unstructured) bool { return s.mat
 
 func (s Selector) matchesIn(object *unstructured.Unstructured, fallback string) bool {
 	gvk, namespace := object.GroupVersionKind(), object.GetNamespace()
-	if namespace == "" && fallback != "" && s.patterns[3] != nil &&
-		!openapi.IsCertainlyClusterScoped(yaml.TypeMeta{APIVersion: object.GetAPIVersion(), Kind: gvk.Kind}) {
+	if namespace == "" && fallback != "" && s.patterns[3] != nil && !isClusterScoped(object) {
 		namespace = fallback
 	}
 	for i, value := range []string{gvk.Group, gvk.Version, gvk.Kind, namespace, object.GetName()} {

@@ -64,9 +64,10 @@ func TestPatchedObjectsAreSharedOnlyIfThePatchesAre(t *testing.T) {
 	w := newWorkshop(t)
 	w.putSecret("fleet/private", configv1.ContentSecretType, data{"a": "{target: {}, patch: 'pin: 123'}"})
 	for edits, shared := range map[string]bool{
-		"patches: [{target: {}, patch: 'a: b'}]":                  true,
-		"patches: [{target: {}, patch: 'a: {{ .ClusterName }}'}]": false,
-		"patchesFrom: [{kind: Secret, name: private}]":            false,
+		"patches: [{target: {}, patch: 'a: b'}]":                                                true,
+		"patches: [{target: {}, patch: 'a: {{ .ClusterName }}'}]":                               false,
+		"patchesFrom: [{kind: Secret, name: private}]":                                          false,
+		"extraLabels: {a: b}\npatches: [{target: {kind: Job}, patch: 'a: {{ .ClusterName }}'}]": true,
 	} {
 		for _, id := range objectFeatures {
 			w.Expect(w.rendered(id, everyRef+edits, nil).Parts[0].Content.Shared).To(Equal(shared), edits)

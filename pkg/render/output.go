@@ -11,6 +11,7 @@ import (
 
 	configv1 "capstan.dev/capstan/api/config/v1beta1"
 	"capstan.dev/capstan/pkg/content"
+	"capstan.dev/capstan/pkg/patch"
 	"capstan.dev/capstan/pkg/plan"
 	"capstan.dev/capstan/pkg/redact"
 )
@@ -43,32 +44,42 @@ func (r *reading) finishObjects(ctx context.Context, shared *memo, out output, p
 		if err != nil {
 			return nil, err
 		}
-		manifests := make([]*unstructured.Unstructured, len(items))
-		for i, item := range items {
-			manifests[i] = item.Manifest
-		}
-		if manifests, err = edits.Apply(manifests, metav1.NamespaceDefault); err != nil {
+		objects, err := r.edited(items, edits)
+		if err != nil {
 			return nil, invalid("%s: %w", out.origin, err)
 		}
-		objects := plan.Objects{Confidential: out.confidential, Options: out.options}
-		var written []any
-		for i, manifest := range manifests {
-			if manifest != nil {
-				objects.Items, written = append(objects.Items, plan.Object{Origin: items[i].Origin, Manifest: manifest}), append(written, manifest.Object)
-			}
-		}
-		objects.Secrets = redact.Found(written, r.secrets)
+		objects.Confidential, objects.Options = out.confidential, out.options
 		return json.Marshal(objects)
 	}
-
-	private := out.confidential || edits.private || len(r.secrets) > 0
 	if out.sameFor == nil || edits.private || len(r.secrets) > 0 {
-		return r.finish(ctx, out.origin, private, build)
+		return r.finish(ctx, out.origin, out.confidential, build)
 	}
-	return r.finish(ctx, out.origin, private, func() ([]byte, error) {
+	return r.finish(ctx, out.origin, out.confidential, func() ([]byte, error) {
 		key := []string{out.origin, content.DigestOf(out.options), content.DigestOf(edits.Edits)}
 		return shared.get(slices.Concat(key, out.sameFor), build)
 	})
+}
+
+// edited makes the part private only if a private patch touches it, so that a large one is not stored once for each cluster.
+func (r *reading) edited(items []plan.Object, edits *edits) (objects plan.Objects, err error) {
+	manifests := make([]*unstructured.Unstructured, len(items))
+	for i, item := range items {
+		manifests[i] = item.Manifest
+	}
+	patched, err := patch.Edits{Patches: edits.Patches}.Apply(manifests, metav1.NamespaceDefault)
+	if err != nil {
+		return objects, err
+	}
+	var written []any
+	for i, manifest := range patched {
+		if manifest != nil {
+			manifest = edits.Mark(manifest)
+			objects.Items, written = append(objects.Items, plan.Object{Origin: items[i].Origin, Manifest: manifest}), append(written, manifest.Object)
+		}
+	}
+	objects.Secrets = redact.Found(written, r.secrets)
+	r.private = r.private || len(objects.Secrets) > 0 || edits.private && !slices.Equal(patched, manifests)
+	return objects, nil
 }
 
 // finishEmpty renders an optional source that does not exist.

@@ -147,7 +147,7 @@ type reading struct {
 	*Pass
 	previous []plan.Part
 	noted    []string
-	// private keeps the part from being stored where other clusters share it.
+	// private keeps the part from being stored where other clusters share it. A build may set it.
 	private bool
 	// secrets are the redact.Pieces of what has gone into the part from Secrets.
 	secrets  []string
@@ -166,10 +166,10 @@ func (r *reading) note(inputs ...string) { r.noted = append(r.noted, inputs...) 
 
 // finish returns the part for all that was noted: the previous one if that is the same, or else what build makes.
 func (r *reading) finish(ctx context.Context, source string, private bool, build func() ([]byte, error)) (plan.Part, error) {
-	private = private || r.private
+	r.private = r.private || private
 	part := plan.Part{Source: source, Inputs: content.DigestOf(append(r.noted, source))}
 	for _, previous := range r.previous {
-		if previous.Inputs != part.Inputs || private && previous.Content.Shared {
+		if previous.Inputs != part.Inputs || r.private && previous.Content.Shared {
 			continue
 		}
 		stored, err := r.storage.Has(ctx, previous.Content)
@@ -188,7 +188,7 @@ func (r *reading) finish(ctx context.Context, source string, private bool, build
 	if len(data) > content.MaxSize {
 		return part, invalid("%s renders to %d bytes, and the limit is %d", source, len(data), content.MaxSize)
 	}
-	if part.Content, err = r.storage.Put(ctx, data, private); err != nil {
+	if part.Content, err = r.storage.Put(ctx, data, r.private); err != nil {
 		return part, fmt.Errorf("%s: %w", source, err)
 	}
 	return part, nil

@@ -26,6 +26,7 @@ func TestCheck(t *testing.T) {
 		"what fails one feature":    {profile: `spec: {patches: [{patch: "7"}], helmCharts: [{values: "{{ end }}"}], validateHealths: [{script: "("}]}`},
 		"Cosign":                    {"spec: {helmCharts: [{}, {signatureVerification: {}}]}", unsupported, "spec.helmCharts[1].signatureVerification"},
 		"two fields":                {"spec: {preDeployChecks: [{jobCheck: {}}], postDeleteChecks: [{metricSource: {}}]}", unsupported, "[0].jobCheck, spec.postDeleteChecks[0].metricSource"},
+		"metrics":                   {"spec: {validateHealths: [{metricQueries: [{name: a}]}]}", unsupported, "spec.validateHealths[0].metricQueries"},
 		"half an identity":          {"metadata: {labels: {projectsveltos.io/serviceaccount-name: a}}", invalid, "must both be set"},
 		"a misspelt selector":       {"spec: {clusterSelector: {matchLabel: {a: b}}}", invalid, "spec.clusterSelector: "},
 		"a report of unseen drift":  {"spec: {driftPolicy: Report}", invalid, "spec.driftPolicy"},

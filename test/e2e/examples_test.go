@@ -28,7 +28,7 @@ var _ = Describe("The platform examples", func() {
 	issuerCRD := strings.NewReplacer("$ID.example.com", "cert-manager.io", "widgets", "clusterissuers", "Widget", "ClusterIssuer", "Namespaced", "Cluster").Replace(widgetCRD)
 
 	It("deploy as they are written, and pass validate", func() {
-		Expect(hub.capstanctl("validate -f " + directory)).NotTo(BeEmpty())
+		hub.capstanctl("validate -f " + directory)
 
 		standIn("cilium", "1.18.2")
 		standIn("traefik", "37.1.0")

@@ -27,9 +27,11 @@ var _ = Describe("The platform examples", func() {
 	}
 	issuerCRD := strings.NewReplacer("$ID.example.com", "cert-manager.io", "widgets", "clusterissuers", "Widget", "ClusterIssuer", "Namespaced", "Cluster").Replace(widgetCRD)
 
-	It("deploy as they are written, and pass validate", func() {
-		hub.capstanctl("validate -f " + directory)
+	It("pass validate", func() {
+		Expect(hub.Capstanctl(ctx, "validate", "-f", directory)).Error().NotTo(HaveOccurred())
+	})
 
+	It("deploy as they are written", func() {
 		standIn("cilium", "1.18.2")
 		standIn("traefik", "37.1.0")
 		standIn("cert-manager", "1.19.1", issuerCRD)

@@ -23,6 +23,7 @@ import (
 	"capstan.dev/capstan/controllers/hub/agentless"
 	"capstan.dev/capstan/controllers/hub/agents"
 	"capstan.dev/capstan/controllers/hub/cluster"
+	"capstan.dev/capstan/controllers/hub/configuration"
 	"capstan.dev/capstan/controllers/hub/delivery"
 	"capstan.dev/capstan/controllers/hub/directory"
 	"capstan.dev/capstan/controllers/hub/garbage"
@@ -141,9 +142,12 @@ func Setup(ctx context.Context, mgr manager.Manager, options Options) error {
 		},
 		&summary.Reconciler{
 			Client: c, APIReader: uncached, Clusters: clusters, Recorder: recorder, Office: office, Revisions: library, Inputs: live,
-			Features: features, Key: key,
+			Features: features, Key: key, Selection: rules, Local: onHub,
 		},
-		&delivery.Reconciler{Client: c, APIReader: uncached, Clusters: clusters, Office: office, Revisions: library},
+		&delivery.Reconciler{
+			Client: c, APIReader: uncached, Clusters: clusters, Office: office, Revisions: library, Selection: rules, Inputs: live, Features: features,
+		},
+		&configuration.Reconciler{Client: c, Clusters: clusters, Local: onHub},
 	} {
 		if err := controller.SetupWithManager(mgr); err != nil {
 			return err

@@ -2713,6 +2713,10 @@ spec:
                         feature's hash covers them.
                       format: byte
                       type: string
+                    warning:
+                      description: warning says what needs attention though the release
+                        is deployed, such as a CRD that is out of date.
+                      type: string
                   required:
                   - releaseName
                   - releaseNamespace

@@ -116,6 +116,18 @@ rules:
 - apiGroups:
   - config.projectsveltos.io
   resources:
+  - clusterconfigurations
+  - clusterreports
+  verbs:
+  - create
+  - delete
+  - get
+  - list
+  - update
+  - watch
+- apiGroups:
+  - config.projectsveltos.io
+  resources:
   - clusterprofiles
   - clustersummaries
   verbs:

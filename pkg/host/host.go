@@ -29,8 +29,8 @@ type Options struct {
 	// Identity tells this host from others. One that restarts under the same identity need not wait for the lock.
 	Identity string
 
-	// Rebind has the mailbox follow Cluster, wherever that leads.
-	Rebind bool
+	// Agentless is set in the hub. The mailbox then follows Cluster, wherever that leads, and no Plan that the cluster has stored is trusted.
+	Agentless bool
 
 	MaxActive int
 	Version   string
@@ -121,6 +121,7 @@ func (h *host) serve(ctx context.Context) error {
 	e, err := engine.New(engine.Options{
 		Cluster: h.Cluster, Mailbox: h.Link, Store: h.client.CoreV1().Secrets(mailbox.SystemNamespace),
 		MaxActive: h.MaxActive, Agent: plan.Agent{Version: h.Version, ClusterID: h.clusterID}, Log: h.Log,
+		WithoutStoredPlan: h.Agentless,
 	})
 	if err != nil {
 		return err
@@ -142,8 +143,10 @@ func (h *host) serve(ctx context.Context) error {
 	})()
 	defer task.Start(serving, func(ctx context.Context) {
 		check := func(ctx context.Context) error { return h.reached(ctx, h.lock.check(ctx)) }
-		h.Link.Beat(ctx, link.Pulse{ClusterID: h.clusterID, Rebind: h.Rebind, Check: check})
+		h.Link.Beat(ctx, link.Pulse{ClusterID: h.clusterID, Rebind: h.Agentless, Check: check})
 	})()
+
+	defer task.Start(serving, func(ctx context.Context) { e.KeepAnnexes(ctx, h.Link) })()
 
 	if h.Escort != nil {
 		h.Escort(serving, e)

@@ -34,8 +34,11 @@ type Pulse struct {
 	Check func(context.Context) error
 }
 
-// Beat renews the Lease until ctx ends.
+// Beat renews the Lease, and keeps the annexes current, until ctx ends.
 func (l *Link) Beat(ctx context.Context, pulse Pulse) {
+	defer task.Start(ctx, func(ctx context.Context) { l.keepCurrent(ctx, &l.holdings) })()
+	defer task.Start(ctx, func(ctx context.Context) { l.keepCurrent(ctx, &l.predictions) })()
+
 	// leaseUID is empty while the hub is not being reached.
 	var leaseUID types.UID
 	interval := defaultLeaseSeconds * time.Second / 3

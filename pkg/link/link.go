@@ -20,7 +20,7 @@ import (
 
 const requestTimeout = 30 * time.Second
 
-// Link reaches one mailbox. It implements engine.Mailbox.
+// Link reaches one mailbox. It implements engine.Mailbox and engine.Annexes.
 type Link struct {
 	mailbox string
 	log     logr.Logger
@@ -35,12 +35,15 @@ type Link struct {
 	// advice is that of the trouble last logged.
 	advice string
 
-	reports reports
+	report                outbox
+	holdings, predictions annex
 }
 
 // New returns a Link, which carries nothing until Beat has had an answer.
-func New(mailbox string, hub kubernetes.Interface, log logr.Logger) *Link {
-	return &Link{mailbox: mailbox, hub: hub, log: log}
+func New(name string, hub kubernetes.Interface, log logr.Logger) *Link {
+	l := &Link{mailbox: name, hub: hub, log: log}
+	l.report.name, l.holdings.name, l.predictions.name = mailbox.ReportName, mailbox.HoldingsName, mailbox.PredictionsName
+	return l
 }
 
 // SetHub moves the Link to another address or credential of the same hub.

@@ -3,7 +3,7 @@
 //
 // An agent has two. The join identity's token is long-lived and can do one
 // thing: mint short-lived tokens of the agent identity, which reads the mailbox
-// and writes its Report and Lease. Deleting the two revokes everything.
+// and writes its Reports and Lease. Deleting the two revokes everything.
 package mailbox
 
 import (
@@ -35,6 +35,10 @@ const (
 	PlanName = "plan"
 	// ReportName names a mailbox's Report.
 	ReportName = "report"
+	// HoldingsName names the Report that holds the cluster's inventory.
+	HoldingsName = "holdings"
+	// PredictionsName names the Report that holds the outcome of dry runs.
+	PredictionsName = "predictions"
 	// LeaseName names the Lease that the agent renews.
 	LeaseName = "heartbeat"
 
@@ -88,7 +92,7 @@ func Delete(ctx context.Context, c client.Client, name string) error {
 	}
 	// The agent could write to these, and so may have left finalizers on them.
 	noFinalizers := client.RawPatch(types.MergePatchType, []byte(`{"metadata":{"finalizers":null}}`))
-	for _, object := range []client.Object{report(name), lease(name)} {
+	for _, object := range writable(name) {
 		if err := c.Patch(ctx, object, noFinalizers); client.IgnoreNotFound(err) != nil {
 			return fmt.Errorf("deleting mailbox %s: %w", name, err)
 		}
@@ -100,20 +104,24 @@ func Delete(ctx context.Context, c client.Client, name string) error {
 func objects(mailbox string) []client.Object {
 	agent := &corev1.ServiceAccount{ObjectMeta: meta(mailbox, mailbox, AgentAccount)}
 	join := joinAccount(mailbox)
-	return []client.Object{
+	return append([]client.Object{
 		&corev1.Namespace{ObjectMeta: meta(mailbox, "", mailbox)},
 		join,
 		agent,
 		binding(meta(mailbox, mailbox, "join"), joinRole, join),
 		binding(meta(mailbox, mailbox, "agent"), agentRole, agent),
 		binding(meta(mailbox, ContentNamespace, mailbox), contentRole, agent),
-		report(mailbox),
-		lease(mailbox),
-	}
+	}, writable(mailbox)...)
 }
 
-func report(mailbox string) *capstanv1.Report {
-	return &capstanv1.Report{ObjectMeta: meta(mailbox, mailbox, ReportName)}
+// writable lists the parts that the agent writes. The Lease is last, since an agent begins once it has renewed that.
+func writable(mailbox string) []client.Object {
+	return []client.Object{
+		&capstanv1.Report{ObjectMeta: meta(mailbox, mailbox, ReportName)},
+		&capstanv1.Report{ObjectMeta: meta(mailbox, mailbox, HoldingsName)},
+		&capstanv1.Report{ObjectMeta: meta(mailbox, mailbox, PredictionsName)},
+		lease(mailbox),
+	}
 }
 
 func lease(mailbox string) *coordinationv1.Lease {

@@ -328,6 +328,10 @@ type HelmReleaseSummary struct {
 	// +optional
 	FailureMessage string `json:"failureMessage,omitempty"`
 
+	// warning says what needs attention though the release is deployed, such as a CRD that is out of date.
+	// +optional
+	Warning string `json:"warning,omitempty"`
+
 	// chartName is the chart's name.
 	// +optional
 	ChartName string `json:"chartName,omitempty"`

@@ -28,6 +28,8 @@ func AddToScheme(scheme *runtime.Scheme) error {
 		&Profile{}, &ProfileList{},
 		&ClusterPromotion{}, &ClusterPromotionList{},
 		&ClusterSummary{}, &ClusterSummaryList{},
+		&ClusterConfiguration{}, &ClusterConfigurationList{},
+		&ClusterReport{}, &ClusterReportList{},
 	)
 	metav1.AddToGroupVersion(scheme, GroupVersion)
 	return nil

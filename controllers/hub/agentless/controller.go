@@ -177,7 +177,7 @@ func (r *Reconciler) serve(ctx context.Context, c *fleet.Cluster, s *served, acc
 
 	log := r.log.WithValues("cluster", c.ID.String())
 	options := host.Options{
-		Cluster: config, Link: link.New(name, r.Hub, log), Identity: "hub/" + name, Rebind: true,
+		Cluster: config, Link: link.New(name, r.Hub, log), Identity: "hub/" + name, Agentless: true,
 		MaxActive: maxActive, Version: r.Version, Log: log,
 		Reached: func(err error) {
 			if err != nil {

@@ -31,6 +31,9 @@ type Render struct {
 	// DryRun has the features predicted, and not deployed.
 	DryRun bool
 
+	// Leaving is set if the cluster no longer matches, so that the features are as they were, or a dry run of their removal.
+	Leaving bool
+
 	// Features holds those that rendered completely.
 	Features map[configv1.FeatureID]*plan.Feature
 
@@ -50,8 +53,9 @@ type Box struct {
 	depot *content.Depot
 	wake  func()
 
-	// announced belongs to the cluster's reconcile.
+	// These belong to the cluster's reconcile.
 	announced map[client.ObjectKey]Progress
+	upcoming  map[plan.Profile]*upcoming
 
 	// writing guards the next three, and is held while the Plan is read or written.
 	writing  sync.Mutex
@@ -73,6 +77,11 @@ type Box struct {
 
 	report        *plan.Report
 	reportVersion string
+
+	// predictions is nil until it has been read, and empty if it cannot be.
+	predictions        *plan.Predictions
+	predictionsErr     error
+	predictionsVersion string
 }
 
 // load reads the Plan, unless it is known.
@@ -131,6 +140,15 @@ func (b *Box) read(object *capstanv1.Report) (newAgent bool) {
 	newAgent = b.report != nil && b.report.Agent != report.Agent
 	b.report, b.reportVersion = report, object.ResourceVersion
 	return newAgent
+}
+
+func (b *Box) readPredictions(object *capstanv1.Report) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if b.predictions == nil || b.predictionsVersion != object.ResourceVersion {
+		b.predictions, b.predictionsErr = plan.DecodePredictions(object.Spec)
+		b.predictionsVersion = object.ResourceVersion
+	}
 }
 
 // Stage offers a render for the next Plan, or takes it back if it is nil.

@@ -28,10 +28,10 @@ type share struct {
 	// pending is set while a newer render is on its way.
 	pending bool
 
-	// waiting is set while the profile holds its latest revision back from the cluster,
-	// and upcoming is what that revision names, if the Plan needs to know.
-	waiting  bool
-	upcoming []plan.ObjectName
+	// waiting is set while the profile holds upcomingRevision back from the cluster. upcoming is what that names, if the Plan needs to know.
+	waiting          bool
+	upcomingRevision string
+	upcoming         []plan.ObjectName
 
 	// paused and dryRun are set by the profile or its summary, whether or not anything is rendered yet.
 	paused, dryRun bool
@@ -66,7 +66,7 @@ func compose(old *plan.Plan, orders orders, report *plan.Report) *plan.Plan {
 	composed.Sequence, composed.Steering, composed.Checks = old.Sequence+1, orders.steering, orders.checks
 	// The old labels tell who succeeds whom, so they stay until each profile that they lost is withdrawn.
 	if !slices.ContainsFunc(shares, func(s share) bool {
-		return s.moved && s.verdict == selection.Unwanted && composed.Entry(s.profile) != nil
+		return s.moved && (s.verdict == selection.Unwanted || s.verdict == selection.Held) && composed.Entry(s.profile) != nil
 	}) {
 		composed.Labels = labels
 	}

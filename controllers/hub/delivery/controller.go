@@ -4,6 +4,7 @@ import (
 	"context"
 	"maps"
 	"reflect"
+	"slices"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -25,6 +26,7 @@ import (
 	"capstan.dev/capstan/pkg/mailbox"
 	"capstan.dev/capstan/pkg/plan"
 	"capstan.dev/capstan/pkg/render"
+	"capstan.dev/capstan/pkg/selection"
 )
 
 // +kubebuilder:rbac:groups="",resources=secrets,verbs=get;list;watch;create;update;delete
@@ -36,6 +38,11 @@ type Reconciler struct {
 	Clusters  *directory.Directory
 	Office    *Office
 	Revisions *revisions.Library
+	Selection selection.Rules
+
+	// Inputs and Features are for learning what a revision names before a cluster's turn has come.
+	Inputs   *inputs.Live
+	Features []render.Feature
 }
 
 // SetupWithManager adds the controller.
@@ -49,10 +56,8 @@ func (r *Reconciler) SetupWithManager(mgr manager.Manager) error {
 		return r.Office.mentioning(fleet.ProfileIDOf(profile).InPlan())
 	})
 	specChanged := predicate.Or[client.Object](predicate.GenerationChangedPredicate{}, predicate.AnnotationChangedPredicate{})
-	standingChanged := builder.WithPredicates(predicate.Or(specChanged, predicate.LabelChangedPredicate{}, predicate.Funcs{UpdateFunc: func(e event.UpdateEvent) bool {
-		before, after := e.ObjectOld.(configv1.AnyProfile), e.ObjectNew.(configv1.AnyProfile)
-		return isStalled(before) != isStalled(after)
-	}}))
+	standingChanged := builder.WithPredicates(reconciling.StandingChanged())
+	isStatus := predicate.NewPredicateFuncs(func(report client.Object) bool { return report.GetName() != mailbox.HoldingsName })
 	isPlan := predicate.NewPredicateFuncs(func(secret client.Object) bool { return secret.GetName() == mailbox.PlanName })
 	isPlan.DeleteFunc = func(e event.DeleteEvent) bool {
 		return e.Object.GetName() == mailbox.PlanName && r.Office.doubt(e.Object.GetNamespace())
@@ -67,7 +72,7 @@ func (r *Reconciler) SetupWithManager(mgr manager.Manager) error {
 		}), builder.WithPredicates(specChanged)).
 		Watches(&configv1.ClusterProfile{}, mentioning, standingChanged).
 		Watches(&configv1.Profile{}, mentioning, standingChanged).
-		Watches(&capstanv1.Report{}, reconciling.Enqueue(r.Clusters.InMailbox)).
+		Watches(&capstanv1.Report{}, reconciling.Enqueue(r.Clusters.InMailbox), builder.WithPredicates(isStatus)).
 		Watches(inputs.Metadata(render.SecretKind), reconciling.Enqueue(r.Clusters.InMailbox), builder.WithPredicates(isPlan)).
 		Complete(reconciling.Quiet(r))
 }
@@ -111,16 +116,25 @@ func (r *Reconciler) Reconcile(ctx context.Context, id fleet.ClusterID) (reconci
 		return reconcile.Result{}, err
 	}
 	shares = withUnclaimed(shares, cluster.Agent, old, report)
-	composed := compose(old, orders{frozen: cluster.Frozen(), labels: cluster.Labels, steering: box.Steering(), checks: cluster.Checks, shares: shares}, report)
+	given := orders{frozen: cluster.Frozen(), labels: cluster.Labels, steering: box.Steering(), checks: cluster.Checks, shares: shares}
+	composed := compose(old, given, report)
+	if !given.frozen && r.reserveUpcoming(ctx, box, cluster, old, shares, composed != nil) {
+		composed = compose(old, given, report)
+	}
 	if composed == nil && unwritten {
 		composed = new(*old)
 		composed.Sequence++
 	}
-	if composed == nil {
-		box.setWriteErr(nil)
-		return reconcile.Result{}, r.acknowledgeUnclaimed(ctx, cluster)
+	if composed != nil {
+		return box.publish(ctx, composed)
 	}
-	return box.publish(ctx, composed)
+	box.setWriteErr(nil)
+	var result reconcile.Result
+	// A pending entry holds up all removal, and not all that ends one is watched from here: a set can drop the cluster again.
+	if !old.Paused && slices.ContainsFunc(old.Entries, func(entry plan.Entry) bool { return entry.Pending }) {
+		result.RequeueAfter = reconciling.MaxLag
+	}
+	return result, r.acknowledgeUnclaimed(ctx, cluster)
 }
 
 // announce wakes the summaries whose progress is not what they were last woken for.

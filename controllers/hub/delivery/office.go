@@ -78,8 +78,14 @@ func (o *Office) Open(ctx context.Context, cluster *fleet.Cluster) (*Box, error)
 
 // readReport reports whether there is a Report, and so a mailbox.
 func (o *Office) readReport(ctx context.Context, box *Box) (bool, error) {
-	report := &capstanv1.Report{}
-	err := o.cache.Get(ctx, client.ObjectKey{Namespace: box.name, Name: mailbox.ReportName}, report, client.UnsafeDisableDeepCopy)
+	predictions, report := &capstanv1.Report{}, &capstanv1.Report{}
+	err := o.cache.Get(ctx, client.ObjectKey{Namespace: box.name, Name: mailbox.PredictionsName}, predictions, client.UnsafeDisableDeepCopy)
+	if client.IgnoreNotFound(err) != nil {
+		return false, err
+	}
+	box.readPredictions(predictions)
+
+	err = o.cache.Get(ctx, client.ObjectKey{Namespace: box.name, Name: mailbox.ReportName}, report, client.UnsafeDisableDeepCopy)
 	if client.IgnoreNotFound(err) != nil {
 		return false, err
 	}
@@ -105,6 +111,9 @@ func (o *Office) doubt(name string) bool {
 func (o *Office) close(id fleet.ClusterID) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
+	if box := o.boxes[id]; box != nil {
+		box.keepUpcoming(nil)
+	}
 	delete(o.boxes, id)
 }
 

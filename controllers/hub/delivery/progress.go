@@ -15,9 +15,15 @@ type Progress struct {
 	Withdrawal *plan.Withdrawal
 	Withdrawn  bool
 
+	// LeftBehind lists what the withdrawal had no right to remove.
+	LeftBehind []string
+
 	// Reported holds the agent's word on each feature. Its hash is cleared if it
 	// was said before the published feature arrived, and so can match only by coincidence.
 	Reported map[configv1.FeatureID]plan.FeatureReport
+
+	// Predicted holds the agent's latest dry run of each proposed feature, which may be of an earlier hash.
+	Predicted map[configv1.FeatureID]plan.Prediction
 
 	// Unmet lists the prerequisites of the latest render that are not provisioned.
 	Unmet []plan.Profile
@@ -36,11 +42,27 @@ func (b *Box) Progress(profile plan.Profile) Progress {
 	}
 	if progress.Withdrawal != nil {
 		progress.Withdrawn = slices.Contains(b.report.Withdrawn, progress.Withdrawal.ID)
+		progress.LeftBehind = b.report.LeftBehind[progress.Withdrawal.ID]
 	}
 	if render := b.renders[profile]; render != nil {
 		progress.Unmet = b.unmet(render.DependsOn)
 	}
+	if progress.Entry != nil && progress.Entry.DryRun {
+		progress.Predicted = b.predictedOf(progress.Entry)
+	}
 	return progress
+}
+
+func (b *Box) predictedOf(entry *plan.Entry) map[configv1.FeatureID]plan.Prediction {
+	predicted := map[configv1.FeatureID]plan.Prediction{}
+	for _, feature := range entry.Proposed {
+		if b.predictionsErr != nil {
+			predicted[feature.ID] = plan.Prediction{Hash: feature.Hash, Error: b.predictionsErr.Error()}
+		} else if said := b.predictions.Feature(entry.Profile, feature.ID); said != nil {
+			predicted[feature.ID] = *said
+		}
+	}
+	return predicted
 }
 
 // Unmet returns those of the prerequisites that are not provisioned.

@@ -7,15 +7,16 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
-	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	capstanv1 "capstan.dev/capstan/api/capstan/v1alpha1"
 	configv1 "capstan.dev/capstan/api/config/v1beta1"
+	"capstan.dev/capstan/controllers/hub/reconciling"
 	"capstan.dev/capstan/pkg/fleet"
 	"capstan.dev/capstan/pkg/plan"
+	"capstan.dev/capstan/pkg/rollout"
 	"capstan.dev/capstan/pkg/selection"
 )
 
@@ -45,15 +46,10 @@ func Prerequisites(profile plan.Profile, spec *configv1.ProfileSpec) (prerequisi
 	return prerequisites
 }
 
-func isStalled(profile configv1.AnyProfile) bool {
-	stalled := meta.FindStatusCondition(profile.GetStatus().Conditions, configv1.StalledCondition)
-	return stalled != nil && stalled.Status == metav1.ConditionTrue && stalled.ObservedGeneration == profile.GetGeneration()
-}
-
 // sharesOf judges every profile against one reading of the cluster. A withdrawal
 // takes two: the profile must not want the cluster, and must have deleted its summary.
 func (r *Reconciler) sharesOf(ctx context.Context, cluster *fleet.Cluster, summaries []configv1.ClusterSummary, old *plan.Plan, renders map[plan.Profile]*Render) ([]share, error) {
-	profiles, err := fleet.ListProfiles(ctx, r.Client, cluster.ID.Namespace)
+	catalog, err := r.Selection.ReadCatalog(ctx, r.Client, cluster.ID.Namespace)
 	if err != nil {
 		return nil, err
 	}
@@ -68,18 +64,21 @@ func (r *Reconciler) sharesOf(ctx context.Context, cluster *fleet.Cluster, summa
 	asItWas := *cluster
 	asItWas.Labels = old.Labels
 	teardown := teardownCheck{reader: r.APIReader, deleting: map[string]bool{}}
-	for _, profile := range profiles {
-		id := fleet.ProfileIDOf(profile)
+	for _, profile := range catalog.Profiles() {
+		id, judge := fleet.ProfileIDOf(profile), catalog.Judging(profile)
 		summary := byProfile[id]
-		s := share{profile: id.InPlan(), verdict: selection.Judge(profile, cluster), hasSummary: summary != nil}
-		s.moved = selection.Judge(profile, &asItWas) != s.verdict
+		s := share{profile: id.InPlan(), verdict: judge(cluster, summary), hasSummary: summary != nil}
+		s.moved = judge(&asItWas, nil) != judge(cluster, nil)
+		if published := old.Withdrawal(s.profile); s.verdict == selection.Held && published != nil && published.ID == WithdrawalID(summary) {
+			s.verdict = selection.Unwanted // It is too late to hold it.
+		}
 		s.identity, _ = fleet.IdentityOf(profile) // A bad one stalls the profile.
 		s.dryRun = profile.GetSpec().SyncMode == configv1.SyncModeDryRun
 		deleted := summary != nil && summary.DeletionTimestamp != nil
 		s.paused = IsPaused(profile, summary) && (!deleted || !IsAbandoned(profile, summary))
 		switch {
 		case s.paused && old.Withdrawal(s.profile) == nil:
-		case s.verdict == selection.Wanted && isStalled(profile):
+		case s.verdict == selection.Wanted && reconciling.IsStalled(profile):
 			if !s.dryRun {
 				s.reserved = releasesOf(profile.GetSpec())
 			}
@@ -87,7 +86,9 @@ func (r *Reconciler) sharesOf(ctx context.Context, cluster *fleet.Cluster, summa
 			if summary != nil && !deleted {
 				s.render = renders[s.profile]
 			}
-			s.pending, s.waiting = r.delayOf(profile, summary, s.render)
+			if s.pending, s.waiting = r.delayOf(profile, summary, s.render); s.waiting && !s.dryRun {
+				s.upcomingRevision = r.Revisions.Running(profile)
+			}
 		case s.verdict == selection.Unwanted && deleted:
 			s.withdrawal = withdrawalOf(profile, summary, old)
 			if published := old.Withdrawal(s.profile); !s.withdrawal.Leave && (published == nil || published.ID != s.withdrawal.ID) {
@@ -95,7 +96,7 @@ func (r *Reconciler) sharesOf(ctx context.Context, cluster *fleet.Cluster, summa
 					return nil, err
 				}
 			}
-		case summary != nil && summary.Spec.Leaving && renders[s.profile] != nil && renders[s.profile].DryRun:
+		case summary != nil && renders[s.profile] != nil && renders[s.profile].Leaving:
 			s.render = renders[s.profile]
 		}
 		shares = append(shares, s)
@@ -131,14 +132,14 @@ func withdrawalOf(profile configv1.AnyProfile, summary *configv1.ClusterSummary,
 // delayOf says why the render, which may be nil, is not of the profile's latest revision:
 // a newer one is on its way, or the profile is holding that back from this cluster.
 func (r *Reconciler) delayOf(profile configv1.AnyProfile, summary *configv1.ClusterSummary, render *Render) (pending, waiting bool) {
-	current, upToDate := r.Revisions.Current(profile)
-	_, paused := profile.GetAnnotations()[configv1.ProfilePausedAnnotation]
+	_, upToDate := r.Revisions.Current(profile)
 	assigned := summary != nil && summary.DeletionTimestamp == nil && summary.Spec.Revision != ""
-	behind := !assigned || current != summary.Spec.Revision && summary.Spec.ClusterProfileSpec.SyncMode != configv1.SyncModeOneTime
-	rendering := assigned && (render == nil || render.Pending || render.Revision != summary.Spec.Revision || render.ClusterContent != summary.Spec.ClusterContent)
+	behind := !assigned || summary.Spec.Revision != r.Revisions.Running(profile) && summary.Spec.ClusterProfileSpec.SyncMode != configv1.SyncModeOneTime
+	rendering := assigned && r.Revisions.Vouches(profile, summary) && (render == nil || render.Pending ||
+		render.Revision != summary.Spec.Revision || render.ClusterContent != summary.Spec.ClusterContent || render.Leaving != summary.Spec.Leaving)
 
-	waiting = behind && (paused || profile.GetSpec().MaxUpdate != nil)
-	return !upToDate && !paused || behind && !waiting || rendering, waiting
+	waiting = behind && rollout.HoldsBack(profile)
+	return !upToDate && !selection.IsPaused(profile) || behind && !waiting || rendering, waiting
 }
 
 // teardownCheck tells when profiles are being deleted because the hub is being

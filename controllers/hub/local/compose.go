@@ -37,22 +37,39 @@ func compose(l ledger) (*plan.Plan, error) {
 	for _, key := range keys {
 		o := l.Orders[key]
 		if o.Withdrawal != nil {
-			composed.Withdrawals = append(composed.Withdrawals, *o.Withdrawal)
+			withdrawal := *o.Withdrawal
+			withdrawal.Paused = o.Paused && !withdrawal.Leave
+			composed.Withdrawals = append(composed.Withdrawals, withdrawal)
 			continue
 		}
-		entry := plan.Entry{Profile: o.Pair.inPlan()}
-		for _, id := range plan.FeatureIDs {
-			if rendered, found := o.Features[id]; found {
-				feature, err := keepers.narrow(o, rendered)
-				if err != nil {
-					return nil, err
-				}
-				entry.Features = append(entry.Features, feature)
-			}
+		entry, err := keepers.entryOf(o)
+		if err != nil {
+			return nil, err
 		}
 		composed.Entries = append(composed.Entries, entry)
 	}
 	return composed, nil
+}
+
+func (k keepers) entryOf(o order) (plan.Entry, error) {
+	entry := plan.Entry{Profile: o.Pair.inPlan(), Paused: o.Paused, DryRun: o.DryRun}
+	features, into := o.Proposed, &entry.Proposed
+	if !o.DryRun {
+		features, into = nil, &entry.Features
+		for _, id := range plan.FeatureIDs {
+			if feature, found := o.Features[id]; found {
+				features = append(features, feature)
+			}
+		}
+	}
+	for _, rendered := range features {
+		feature, err := k.narrow(o, rendered)
+		if err != nil {
+			return entry, err
+		}
+		*into = append(*into, feature)
+	}
+	return entry, nil
 }
 
 // keepers says which cluster's share applies an object that a profile renders
@@ -113,8 +130,8 @@ func (k keepers) narrow(o order, rendered plan.Feature) (plan.Feature, error) {
 		}
 		objects.Items = slices.DeleteFunc(objects.Items, func(object plan.Object) bool {
 			name, c := claimOf(o, rendered, object)
-			keeper := k[name]
-			return keeper.cluster != c.cluster && (keeper.digest == c.digest || keeper.revision != c.revision)
+			keeper, kept := k[name]
+			return kept && keeper.cluster != c.cluster && (o.DryRun || keeper.digest == c.digest || keeper.revision != c.revision)
 		})
 		data, err := json.Marshal(objects)
 		if err != nil {

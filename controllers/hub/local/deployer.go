@@ -48,6 +48,8 @@ type Deployer struct {
 	wake     func(summary client.ObjectKey)
 	log      logr.Logger
 
+	holdingsChanged func(fleet.ClusterID)
+
 	// ordered is notified when the ledger changes, and informed when more is known of how it stands.
 	ordered, informed broadcast.Signal
 
@@ -57,6 +59,9 @@ type Deployer struct {
 	// published is the Plan of the ledger as it was last stored.
 	published *plan.Plan
 	report    *plan.Report
+	// holdings and predictions are nil until the engine has told them.
+	holdings    map[fleet.ClusterID][]plan.Holding
+	predictions map[plan.Profile]*plan.Predictions
 	// resumed is set if nothing was applied before this process, or if that cannot be learnt.
 	resumed  bool
 	writeErr error
@@ -67,7 +72,7 @@ func NewDeployer(hub *rest.Config, secrets corev1client.SecretsGetter, wake func
 	own := secrets.Secrets(Namespace)
 	return &Deployer{
 		hub: hub, secrets: own, document: content.NewDocument[ledger](own, ledgerName, plan.Format),
-		wake: wake, log: log.WithValues("cluster", "hub"), published: &plan.Plan{},
+		wake: wake, log: log.WithValues("cluster", "hub"), published: &plan.Plan{}, holdingsChanged: func(fleet.ClusterID) {},
 	}
 }
 
@@ -159,7 +164,30 @@ func (d *Deployer) startEngine(ctx context.Context) (stop func(), err error) {
 	if err != nil {
 		return nil, fmt.Errorf("starting the engine for the hub: %w", err)
 	}
-	return task.Start(ctx, e.Run), nil
+	return task.Start(ctx, func(ctx context.Context) {
+		defer task.Start(ctx, func(ctx context.Context) { e.KeepAnnexes(ctx, courier{d}) })()
+		e.Run(ctx)
+	}), nil
+}
+
+// await returns once known, which is called with the Deployer locked, is true.
+func (d *Deployer) await(ctx context.Context, known func() bool) error {
+	ctx, cancel := context.WithTimeout(ctx, openTimeout)
+	defer cancel()
+	for {
+		changed := d.informed.Next()
+		d.mu.Lock()
+		done := known()
+		d.mu.Unlock()
+		if done {
+			return nil
+		}
+		select {
+		case <-changed:
+		case <-ctx.Done():
+			return fmt.Errorf("learning what is applied to the hub: %w", ctx.Err())
+		}
+	}
 }
 
 // The rest is called with the Deployer locked.

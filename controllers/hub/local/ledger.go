@@ -24,6 +24,16 @@ type order struct {
 	// Yielding is set once the summary is being withdrawn.
 	Yielding   bool             `json:"yielding,omitempty"`
 	Withdrawal *plan.Withdrawal `json:"withdrawal,omitempty"`
+
+	Paused bool `json:"paused,omitempty"`
+
+	// DryRun has Proposed predicted, and Features left alone.
+	DryRun   bool           `json:"dryRun,omitempty"`
+	Proposed []plan.Feature `json:"proposed,omitempty"`
+}
+
+func (o order) proposal(id configv1.FeatureID) *plan.Feature {
+	return (&plan.Entry{Proposed: o.Proposed}).Proposal(id)
 }
 
 // pair is a profile on a cluster.

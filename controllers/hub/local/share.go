@@ -1,8 +1,8 @@
 package local
 
 import (
+	"cmp"
 	"context"
-	"fmt"
 	"maps"
 	"slices"
 
@@ -32,23 +32,17 @@ type Share struct {
 // Open returns a Share. After a restart it waits until what is applied is known again, so that no status flickers.
 func (d *Deployer) Open(ctx context.Context, profile fleet.ProfileID, cluster fleet.ClusterID) (*Share, error) {
 	s := &Share{d: d, pair: pair{Profile: profile, Cluster: cluster}}
-	ctx, cancel := context.WithTimeout(ctx, openTimeout)
-	defer cancel()
-	for {
-		changed := d.informed.Next()
-		d.mu.Lock()
-		_, held := d.ledger.Orders[s.pair.key()]
-		known := d.loaded && (!held || d.report != nil || d.resumed)
-		d.mu.Unlock()
-		if known {
-			return s, nil
-		}
-		select {
-		case <-changed:
-		case <-ctx.Done():
-			return nil, fmt.Errorf("learning what is applied to the hub: %w", ctx.Err())
-		}
-	}
+	return s, d.await(ctx, func() bool {
+		o, held := d.ledger.Orders[s.pair.key()]
+		return d.loaded && (!held || d.resumed || d.report != nil && (!o.DryRun || d.predictions != nil))
+	})
+}
+
+// Holds reports whether anything has been ordered, and not withdrawn yet.
+func (s *Share) Holds() bool {
+	s.d.mu.Lock()
+	defer s.d.mu.Unlock()
+	return len(s.d.ledger.Orders[s.pair.key()].Features) > 0
 }
 
 // Latest returns the last render of a feature that was applied, or nil.
@@ -59,6 +53,24 @@ func (s *Share) Latest(id configv1.FeatureID) *plan.Feature {
 		return &feature
 	}
 	return nil
+}
+
+// Reusable returns, as one feature, the parts that the next render may reuse: those applied, and those proposed.
+func (s *Share) Reusable(id configv1.FeatureID) *plan.Feature {
+	s.d.mu.Lock()
+	defer s.d.mu.Unlock()
+	o := s.d.ledger.Orders[s.pair.key()]
+	return &plan.Feature{ID: id, Parts: slices.Concat(o.Features[id].Parts, cmp.Or(o.proposal(id), &plan.Feature{}).Parts)}
+}
+
+// Pause stops or resumes all work on what has been ordered, repairs included.
+func (s *Share) Pause(paused bool) {
+	s.d.mu.Lock()
+	defer s.d.mu.Unlock()
+	if o, held := s.d.ledger.Orders[s.pair.key()]; held && o.Paused != paused {
+		o.Paused = paused
+		s.d.set(o)
+	}
 }
 
 // Apply orders a complete render of a feature, unless it has been, and returns its state.

@@ -1,25 +1,27 @@
-// Package summary renders each ClusterSummary's features for its cluster, and writes what became of them into its status.
+// Package summary renders each ClusterSummary's features for its cluster, and writes what became of them into its status,
+// or, for a dry run, into its ClusterReport.
 package summary
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"sync"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/client-go/tools/events"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
-	"sigs.k8s.io/controller-runtime/pkg/predicate"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	configv1 "capstan.dev/capstan/api/config/v1beta1"
 	"capstan.dev/capstan/controllers/hub/delivery"
 	"capstan.dev/capstan/controllers/hub/directory"
 	"capstan.dev/capstan/controllers/hub/inputs"
+	"capstan.dev/capstan/controllers/hub/local"
 	"capstan.dev/capstan/controllers/hub/reconciling"
 	"capstan.dev/capstan/controllers/hub/revisions"
 	"capstan.dev/capstan/pkg/content"
@@ -32,6 +34,11 @@ import (
 // +kubebuilder:rbac:groups=config.projectsveltos.io,resources=clustersummaries/status,verbs=update
 // +kubebuilder:rbac:groups="";events.k8s.io,resources=events,verbs=create;patch
 
+// errTryAgain asks for another reconcile after tryAgainAfter. Status already has the cause, if there is one, so nothing is logged.
+var errTryAgain = errors.New("try again")
+
+const tryAgainAfter = 5 * time.Second
+
 // Reconciler reconciles ClusterSummaries.
 type Reconciler struct {
 	Client    client.Client
@@ -43,8 +50,10 @@ type Reconciler struct {
 	Inputs    *inputs.Live
 	Features  []render.Feature
 	Key       content.Key
+	Selection selection.Rules
+	Local     *local.Deployer
 
-	lag reconciling.Lag
+	lag, reportLag reconciling.Lag
 
 	mu         sync.Mutex
 	renderings map[client.ObjectKey]*rendering
@@ -52,7 +61,7 @@ type Reconciler struct {
 
 // SetupWithManager adds the controller.
 func (r *Reconciler) SetupWithManager(mgr manager.Manager) error {
-	r.lag, r.renderings = reconciling.NewLag(), map[client.ObjectKey]*rendering{}
+	r.lag, r.reportLag, r.renderings = reconciling.NewLag(), reconciling.NewLag(), map[client.ObjectKey]*rendering{}
 	keys := func(ctx context.Context) func([]configv1.ClusterSummary, error) []client.ObjectKey {
 		return func(summaries []configv1.ClusterSummary, err error) (keys []client.ObjectKey) {
 			reconciling.LogLookUp(ctx, err)
@@ -70,7 +79,7 @@ func (r *Reconciler) SetupWithManager(mgr manager.Manager) error {
 			r.Office.Progressed.Wake(key)
 		}
 	})
-	edits := builder.WithPredicates(predicate.Or[client.Object](predicate.GenerationChangedPredicate{}, predicate.AnnotationChangedPredicate{}))
+	edits := builder.WithPredicates(reconciling.StandingChanged())
 
 	return reconciling.NewController[client.ObjectKey](mgr, "summary", 8).
 		WatchesRawSource(&r.Office.Progressed).
@@ -80,6 +89,7 @@ func (r *Reconciler) SetupWithManager(mgr manager.Manager) error {
 		WatchesRawSource(directory.Source(r.Clusters, func(ctx context.Context, cluster *fleet.Cluster) []client.ObjectKey {
 			return keys(ctx)(reconciling.SummariesOfCluster(ctx, r.Client, cluster.ID))
 		})).
+		Watches(&configv1.ClusterReport{}, reconciling.Enqueue(summaryOfReport)).
 		Watches(&configv1.ClusterProfile{}, ofProfile, edits).
 		Watches(&configv1.Profile{}, ofProfile, edits).
 		Complete(reconciling.Quiet(r))
@@ -107,83 +117,55 @@ func (r *Reconciler) Reconcile(ctx context.Context, key client.ObjectKey) (recon
 		return reconcile.Result{}, err
 	}
 	backed := genuine && profile != nil && cluster != nil && !cluster.Deleting() && cluster.Object.GetUID() == summary.Spec.ClusterUID
-	switch deleted := summary.DeletionTimestamp != nil; {
+	switch p, deleted := (pair{summary: summary, profile: profile, cluster: cluster}), summary.DeletionTimestamp != nil; {
 	case !backed && deleted:
 		err = r.release(ctx, summary)
 	case !backed:
-	case !deleted:
-		err = r.deploy(ctx, pair{summary, profile, cluster})
-	case selection.Judge(profile, cluster) == selection.Unwanted:
-		err = r.withdraw(ctx, pair{summary, profile, cluster})
+	case deleted:
+		err = r.finalize(ctx, p)
 	default:
-		// The garbage collector can delete a summary before the cache knows that its profile is being deleted.
-		if profile, err = fleet.GetProfile(ctx, r.APIReader, profileID); err == nil && selection.Judge(profile, cluster) != selection.Unwanted {
-			err = r.release(ctx, summary)
-		}
+		err = r.deploy(ctx, p)
 	}
-	if errors.Is(err, errRenderAgain) {
-		return reconcile.Result{RequeueAfter: renderRetry}, nil
+	if errors.Is(err, errTryAgain) {
+		return reconcile.Result{RequeueAfter: tryAgainAfter}, nil
 	}
 	return reconcile.Result{}, err
 }
 
 func (r *Reconciler) deploy(ctx context.Context, p pair) error {
-	summary, profile, cluster := p.summary, p.profile, p.cluster
-	current, _ := r.Revisions.Current(profile)
-	if summary.Spec.Revision != current && profile.GetSpec().SyncMode != configv1.SyncModeOneTime {
+	leaving := p.summary.Spec.Leaving || p.summary.DeletionTimestamp != nil
+	switch {
+	case p.summary.Spec.Revision == "":
+		r.setRendering(client.ObjectKeyFromObject(p.summary), nil)
+		return cmp.Or(r.writeReport(ctx, p.summary, nil), r.writeStatus(ctx, p.summary, waitingStatus(p)))
+	case !leaving && !r.Revisions.Vouches(p.profile, p.summary):
 		return nil // The profile is about to correct it.
 	}
-	box, err := r.Office.Open(ctx, cluster)
-	if err != nil {
+	if err := r.open(ctx, &p); err != nil {
 		return err
 	}
-	rendered, err := r.render(ctx, summary, cluster, box)
-	if rendered == nil {
-		return err
-	}
-	progress := box.Progress(rendered.profile)
-	if writeErr := r.writeStatus(ctx, summary, deploymentStatus(p, rendered.outcomes, progress, r.Key)); writeErr != nil {
-		return writeErr
-	}
-	return err
-}
 
-// withdraw keeps the summary until a connected agent has answered. For a silent one it is enough that the order is stored.
-func (r *Reconciler) withdraw(ctx context.Context, p pair) error {
-	summary, profile, cluster := p.summary, p.profile, p.cluster
-	r.setRendering(client.ObjectKeyFromObject(summary), nil)
-	abandoned := delivery.IsAbandoned(profile, summary)
-	box, err := r.Office.Open(ctx, cluster)
-	if err != nil && abandoned {
-		return r.release(ctx, summary)
+	var rendered *rendering
+	var renderErr error
+	if leaving {
+		rendered = r.keep(p)
+	} else if rendered, renderErr = r.render(ctx, p); rendered == nil {
+		return renderErr
 	}
-	if err != nil {
-		return err
+	outcomes := stage(p, rendered)
+	progress := p.box.Progress(p.inPlan())
+	if !rendered.whole.DryRun {
+		return cmp.Or(r.writeReport(ctx, p.summary, nil), r.writeStatus(ctx, p.summary, deploymentStatus(p, outcomes, progress, r.Key)), renderErr)
 	}
-	progress := box.Progress(fleet.ProfileIDOf(profile).InPlan())
-	stored := progress.Withdrawal != nil && progress.Withdrawal.ID == delivery.WithdrawalID(summary)
-	unwritable := p.suspension() != "" || progress.WriteErr != "" || cluster.Agent == nil
-	switch {
-	case stored && (progress.Withdrawn || !cluster.Ready && !progress.Withdrawal.Paused || abandoned && progress.Withdrawal.Leave):
-		return r.release(ctx, summary)
-	case unwritable && (abandoned || !stored && progress.Entry == nil):
-		return r.release(ctx, summary)
-	default:
-		return r.writeStatus(ctx, summary, removalStatus(p, progress))
-	}
-}
 
-func (r *Reconciler) release(ctx context.Context, summary *configv1.ClusterSummary) error {
-	key, version := client.ObjectKeyFromObject(summary), summary.ResourceVersion
-	r.setRendering(key, nil)
-	if !controllerutil.RemoveFinalizer(summary, configv1.ClusterSummaryFinalizer) {
-		return nil
+	// The report goes first, so that it is current whenever the summary says that there is one.
+	status, report := dryRunStatus(p, outcomes, progress, r.Key)
+	if report != nil {
+		if err := r.writeReport(ctx, p.summary, report); err != nil {
+			return err
+		}
 	}
-	if err := r.Client.Update(ctx, summary); err != nil {
-		return client.IgnoreNotFound(err)
-	}
-	r.lag.Replaced(key, version)
-	return nil
+	return cmp.Or(r.writeStatus(ctx, p.summary, status), renderErr)
 }
 
 func (r *Reconciler) writeStatus(ctx context.Context, summary *configv1.ClusterSummary, status configv1.ClusterSummaryStatus) error {

@@ -35,8 +35,12 @@ func healthiness(cluster *fleet.Cluster, outcomes []outcome, progress delivery.P
 
 func healthOf(o outcome, progress delivery.Progress) plan.Health {
 	published, reported := progress.Entry.Feature(o.id), progress.Reported[o.id]
-	answered := published != nil && reported.Hash == published.Hash && (o.hash == published.Hash || o.failed())
+	answered := published != nil && reported.Hash == published.Hash && (o.hash() == published.Hash || o.failed())
 	switch {
+	case o.onHub.Health.State == plan.Unhealthy:
+		return plan.Health{State: plan.Unhealthy, Message: onTheHub + o.onHub.Health.Message}
+	case o.waitsForHub(), o.onHub.Health.State == plan.Progressing && reported.Health.State != plan.Unhealthy:
+		return plan.Health{State: plan.Progressing, Message: onTheHub + cmp.Or(o.onHub.Health.Message, "not provisioned yet")}
 	case !o.used && reported.AppliedAt == nil:
 		return plan.Health{State: plan.Healthy}
 	case answered && reported.Health.State == plan.Unhealthy:

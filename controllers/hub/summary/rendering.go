@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"time"
 
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -14,16 +13,11 @@ import (
 	configv1 "capstan.dev/capstan/api/config/v1beta1"
 	"capstan.dev/capstan/controllers/hub/delivery"
 	"capstan.dev/capstan/controllers/hub/inputs"
+	"capstan.dev/capstan/controllers/hub/local"
 	"capstan.dev/capstan/pkg/content"
-	"capstan.dev/capstan/pkg/fleet"
 	"capstan.dev/capstan/pkg/plan"
 	"capstan.dev/capstan/pkg/render"
 )
-
-// errRenderAgain asks for another render after renderRetry. Status already has the cause, so nothing is logged.
-var errRenderAgain = errors.New("render again")
-
-const renderRetry = 5 * time.Second
 
 // rendering is a summary's last render, and what it stays right for.
 type rendering struct {
@@ -31,12 +25,15 @@ type rendering struct {
 	profile plan.Profile
 
 	assignment assignment
-	reader     *inputs.Reader
+	// reader is nil if nothing was read.
+	reader *inputs.Reader
 	// clusterVersion is empty if no template read the cluster.
 	clusterVersion string
 	// retry is set if a failure may pass without any input changing.
 	retry bool
 
+	// whole is what the Plan is to say, less the features, which are in the outcomes.
+	whole    delivery.Render
 	outcomes []outcome
 }
 
@@ -45,13 +42,12 @@ type assignment struct {
 	uid                      types.UID
 	revision, clusterContent string
 	retrigger                string
-	leaving                  bool
 }
 
 func assignmentOf(summary *configv1.ClusterSummary) assignment {
 	return assignment{
 		uid: summary.UID, revision: summary.Spec.Revision, clusterContent: summary.Spec.ClusterContent,
-		retrigger: summary.Annotations[configv1.RetriggerAnnotation], leaving: summary.Spec.Leaving,
+		retrigger: summary.Annotations[configv1.RetriggerAnnotation],
 	}
 }
 
@@ -61,16 +57,29 @@ type outcome struct {
 
 	// used is false if the profile has nothing for this feature.
 	used bool
-	hash string
 	err  error
+
+	// remote is for the cluster, and local for the hub. They are nil if there is nothing to order.
+	remote, local *plan.Feature
+
+	// onHub is the state of the Local items, and predictedOnHub their dry run. They are zero if there are none.
+	onHub          plan.FeatureReport
+	predictedOnHub plan.Prediction
+}
+
+func (o outcome) hash() string {
+	if o.remote == nil {
+		return ""
+	}
+	return o.remote.Hash
 }
 
 // failed tells a failure from a render that is still on its way.
 func (o outcome) failed() bool { return o.err != nil && !errors.Is(o.err, render.ErrPending) }
 
-func (r *rendering) holdsFor(summary *configv1.ClusterSummary, cluster *fleet.Cluster, box *delivery.Box) bool {
-	return r != nil && r.box == box && r.assignment == assignmentOf(summary) && !r.retry && !r.reader.Stale() &&
-		(r.clusterVersion == "" || r.clusterVersion == cluster.Object.GetResourceVersion())
+func (r *rendering) holdsFor(p pair) bool {
+	return r != nil && r.reader != nil && r.box == p.box && r.assignment == assignmentOf(p.summary) && !r.retry && !r.reader.Stale() &&
+		(r.clusterVersion == "" || r.clusterVersion == p.cluster.Object.GetResourceVersion())
 }
 
 func (r *Reconciler) setRendering(key client.ObjectKey, next *rendering) {
@@ -80,104 +89,157 @@ func (r *Reconciler) setRendering(key client.ObjectKey, next *rendering) {
 		delete(r.renderings, key)
 	}
 	r.mu.Unlock()
-	if previous != nil {
+	if previous != nil && previous.reader != nil {
 		previous.reader.Close()
-		if next == nil {
-			previous.box.Stage(previous.profile, nil)
-		}
+	}
+	if previous != nil && next == nil {
+		previous.box.Stage(previous.profile, nil)
 	}
 }
 
-// render renders the summary's revision and stages it, unless nothing that went into the last render has changed.
+func newRendering(p pair) *rendering {
+	result := &rendering{
+		box: p.box, profile: p.inPlan(), assignment: assignmentOf(p.summary),
+		whole: delivery.Render{Revision: p.summary.Spec.Revision, ClusterContent: p.summary.Spec.ClusterContent},
+	}
+	// These stand unless the revision can be read.
+	if entry := p.box.Progress(result.profile).Entry; entry != nil {
+		result.whole.DependsOn, result.whole.DryRun = entry.DependsOn, entry.DryRun
+	}
+	return result
+}
+
+// render renders the summary's revision, unless nothing that went into the last render has changed.
 // With an error there may still be a result, which says so in its outcomes.
-func (r *Reconciler) render(ctx context.Context, summary *configv1.ClusterSummary, cluster *fleet.Cluster, box *delivery.Box) (*rendering, error) {
-	key := client.ObjectKeyFromObject(summary)
+func (r *Reconciler) render(ctx context.Context, p pair) (*rendering, error) {
+	key := client.ObjectKeyFromObject(p.summary)
 	r.mu.Lock()
 	last := r.renderings[key]
 	r.mu.Unlock()
-	if last.holdsFor(summary, cluster, box) {
+	if last.holdsFor(p) {
 		return last, nil
 	}
+	revision, clusterContent, loadErr := r.load(ctx, p)
+	if loadErr != nil && !content.IsLost(loadErr) {
+		return nil, loadErr
+	}
 
-	profile, _, _ := fleet.PairOf(summary)
-	revision, err := r.Revisions.Load(ctx, summary.Spec.Revision)
-	if err == nil && revision.Profile != profile {
-		err = fmt.Errorf("revision %s is another profile's: %w", summary.Spec.Revision, content.ErrMissing)
-	}
-	if err != nil && !content.IsLost(err) {
-		return nil, err
-	}
-	loadErr := err
-
-	result := &rendering{
-		box: box, profile: profile.InPlan(), assignment: assignmentOf(summary),
-		reader: r.Inputs.NewReader(func() { r.Office.Progressed.Wake(key) }),
-	}
-	staged := &delivery.Render{
-		Revision: summary.Spec.Revision, ClusterContent: summary.Spec.ClusterContent, Features: map[configv1.FeatureID]*plan.Feature{},
-	}
-	pass, progress := render.NewPass(revision, cluster, result.reader, box), box.Progress(result.profile)
+	result, entry := newRendering(p), p.box.Progress(p.inPlan()).Entry
+	result.reader = r.Inputs.NewReader(func() { r.Office.Progressed.Wake(key) })
+	remote, onHub := render.NewPass(revision, p.cluster, result.reader, p.box), render.NewPass(revision, p.cluster, result.reader, local.Storage{})
+	spec := &p.summary.Spec.ClusterProfileSpec
 	if loadErr == nil {
-		staged.DependsOn = delivery.Prerequisites(result.profile, &revision.Spec)
-	} else if progress.Entry != nil {
-		staged.DependsOn = progress.Entry.DependsOn
+		spec = &revision.Spec
+		result.whole.DependsOn, result.whole.DryRun = delivery.Prerequisites(result.profile, spec), spec.SyncMode == configv1.SyncModeDryRun
+		remote.Use(clusterContent)
+		onHub.Use(clusterContent)
 	}
+
 	var retryErr error
 	for _, feature := range r.Features {
-		o := outcome{id: feature.ID(), used: feature.Items(&summary.Spec.ClusterProfileSpec) > 0, err: loadErr}
-		var rendered plan.Feature
-		if done := deployedOnce(summary, progress, o.id); done != nil {
-			rendered, o.err = *done, nil
+		o := outcome{id: feature.ID(), used: feature.Items(spec) > 0, err: loadErr}
+		if done := deployedOnce(p.summary, entry, o.id); done != nil {
+			o.remote, o.local, o.err = done, p.share.Latest(o.id), nil
 		} else if loadErr == nil {
-			rendered, o.err = pass.Render(ctx, feature, box.Latest(result.profile, o.id))
+			o.remote, o.local, o.err = renderBoth(ctx, p, feature, remote, onHub)
 		}
+		o.remote = retriggered(o.remote, result.assignment.retrigger, entry.LastOrdered(o.id))
+		o.local = retriggered(o.local, result.assignment.retrigger, p.share.Latest(o.id))
 
 		switch failure, lasting := errors.AsType[*render.Error](o.err); {
 		case o.err == nil:
-			rendered = retriggered(rendered, result.assignment.retrigger, progress.Entry.LastOrdered(o.id))
-			o.hash, staged.Features[o.id] = rendered.Hash, &rendered
 		case errors.Is(o.err, render.ErrPending):
-			staged.Pending = true
+			result.whole.Pending = true
 		case lasting && failure.Retry:
-			result.retry, retryErr = true, cmp.Or(retryErr, errRenderAgain)
+			result.retry, retryErr = true, cmp.Or(retryErr, errTryAgain)
 		case !lasting:
 			// It is still unknown what the profile wants, unless its revision is lost for good.
-			staged.Pending, result.retry, retryErr = staged.Pending || loadErr == nil, true, o.err
+			result.whole.Pending, result.retry, retryErr = result.whole.Pending || loadErr == nil, true, o.err
 		}
 		if o.err != nil && o.id == configv1.FeatureHelm && loadErr == nil {
-			staged.Reserved = pass.Releases(ctx)
+			result.whole.Reserved = remote.Releases(ctx)
 		}
-		staged.Incomplete = staged.Incomplete || o.failed()
+		result.whole.Incomplete = result.whole.Incomplete || o.failed()
 		result.outcomes = append(result.outcomes, o)
 	}
-	if pass.ReadCluster() {
-		result.clusterVersion = cluster.Object.GetResourceVersion()
+	if remote.ReadCluster() || onHub.ReadCluster() {
+		result.clusterVersion = p.cluster.Object.GetResourceVersion()
 	}
 	r.setRendering(key, result)
-	box.Stage(result.profile, staged)
 	return result, retryErr
+}
+
+// load returns what a summary names, which must be its own profile's.
+func (r *Reconciler) load(ctx context.Context, p pair) (*render.Revision, *render.ClusterContent, error) {
+	revision, err := r.Revisions.Load(ctx, p.summary.Spec.Revision)
+	if err != nil {
+		return nil, nil, err
+	}
+	if revision.Profile != p.profileID() {
+		return nil, nil, fmt.Errorf("revision %s is another profile's: %w", p.summary.Spec.Revision, content.ErrMissing)
+	}
+	clusterContent, err := r.Revisions.LoadClusterContent(ctx, p.summary.Spec.ClusterContent)
+	return revision, clusterContent, err
+}
+
+// renderBoth returns a feature's two halves or neither, so that an item which moves between them is not lost.
+func renderBoth(ctx context.Context, p pair, feature render.Feature, remotePass, localPass *render.Pass) (remote, onHub *plan.Feature, err error) {
+	forCluster, remoteErr := remotePass.Render(ctx, feature, p.box.Latest(p.inPlan(), feature.ID()))
+	forHub, localErr := localPass.RenderLocal(ctx, feature, p.share.Reusable(feature.ID()))
+	if err := cmp.Or(localErr, remoteErr); err != nil {
+		return nil, nil, err
+	}
+	return &forCluster, &forHub, nil
 }
 
 // deployedOnce returns the feature of a OneTime summary that has had its one deployment.
 // Not even a change to the cluster renders that again.
-func deployedOnce(summary *configv1.ClusterSummary, progress delivery.Progress, id configv1.FeatureID) *plan.Feature {
-	feature := progress.Entry.Feature(id)
-	provisioned := summary.Status.Revision == summary.Spec.Revision && slices.ContainsFunc(summary.Status.FeatureSummaries, func(f configv1.FeatureSummary) bool {
-		return f.FeatureID == id && f.Status == configv1.FeatureProvisioned
+func deployedOnce(summary *configv1.ClusterSummary, entry *plan.Entry, id configv1.FeatureID) *plan.Feature {
+	feature := entry.Feature(id)
+	deployed := summary.Status.Revision == summary.Spec.Revision && slices.ContainsFunc(summary.Status.FeatureSummaries, func(f configv1.FeatureSummary) bool {
+		// One that is retriggered is on its way again, with the content that it had.
+		return f.FeatureID == id && (f.Status == configv1.FeatureProvisioned || f.LastAppliedTime != nil && feature != nil && feature.Settings.Retrigger != "")
 	})
-	if feature == nil || feature.Settings.Mode != configv1.SyncModeOneTime || !provisioned {
+	if feature == nil || summary.Spec.ClusterProfileSpec.SyncMode != configv1.SyncModeOneTime || !deployed {
+		return nil
+	}
+	if len(feature.Parts) > 0 && feature.Settings.Mode != configv1.SyncModeOneTime {
 		return nil
 	}
 	return feature
 }
 
-// retriggered gives a feature a new hash for each new value of the annotation. Taking the annotation off changes nothing.
-func retriggered(feature plan.Feature, value string, previous *plan.Feature) plan.Feature {
+// retriggered gives a feature, which may be nil, a new hash for each new value of the annotation. Taking the annotation off changes nothing.
+func retriggered(feature *plan.Feature, value string, previous *plan.Feature) *plan.Feature {
+	if feature == nil {
+		return nil
+	}
 	settings := feature.Settings
 	if value != "" {
 		settings.Retrigger = content.Digest([]byte(value))[:16]
 	} else if previous != nil {
 		settings.Retrigger = previous.Settings.Retrigger
 	}
-	return plan.NewFeature(feature.ID, settings, feature.Parts)
+	return new(plan.NewFeature(feature.ID, settings, feature.Parts))
+}
+
+// keep stands in for render when the cluster no longer matches, and so must get nothing new: its labels may be
+// the very mistake that the withdrawal is held for. A dry run proposes to remove what was deployed.
+func (r *Reconciler) keep(p pair) *rendering {
+	result, spec, entry := newRendering(p), p.profile.GetSpec(), p.box.Progress(p.inPlan()).Entry
+	result.whole.Leaving, result.whole.DryRun = true, spec.SyncMode == configv1.SyncModeDryRun
+	result.whole.Incomplete = entry != nil && entry.Incomplete && !entry.DryRun
+	for _, feature := range r.Features {
+		o := outcome{id: feature.ID(), used: feature.Items(&p.summary.Spec.ClusterProfileSpec) > 0}
+		switch {
+		case !result.whole.DryRun:
+			o.remote, o.local = entry.LastOrdered(o.id), p.share.Latest(o.id)
+		case spec.StopMatchingBehavior != configv1.LeavePolicies:
+			nothing := plan.NewFeature(o.id, plan.Settings{}, nil)
+			o.remote, o.local = &nothing, &nothing
+		}
+		result.outcomes = append(result.outcomes, o)
+	}
+	r.setRendering(client.ObjectKeyFromObject(p.summary), result)
+	return result
 }

@@ -1,12 +1,12 @@
 package summary
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
-	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -19,28 +19,30 @@ import (
 	"capstan.dev/capstan/pkg/render"
 )
 
+const awaitingFetch = "a chart or source that the hub is fetching"
+
 // deploymentStatus believes the agent only about the very hash that was rendered.
 func deploymentStatus(p pair, outcomes []outcome, progress delivery.Progress, key content.Key) configv1.ClusterSummaryStatus {
 	status := newStatus(p)
 	answered := true
 	for _, o := range outcomes {
 		published, reported := progress.Entry.Feature(o.id), progress.Reported[o.id]
-		delivered := o.err == nil && published != nil && published.Hash == o.hash
+		delivered := published != nil && published.Hash == o.hash()
 		feature := configv1.FeatureSummary{
-			FeatureID: o.id, Status: configv1.FeatureProvisioning, LastAppliedTime: reported.AppliedAt, Drift: reported.Drift,
-		}
-		if o.hash != "" {
-			feature.Hash = key.Seal(o.hash)
+			FeatureID: o.id, Status: configv1.FeatureProvisioning, Hash: o.sealedHash(key),
+			LastAppliedTime: cmp.Or(reported.AppliedAt, o.onHub.AppliedAt), Drift: slices.Concat(reported.Drift, driftOnHub(o.onHub)),
 		}
 
 		switch {
 		case errors.Is(o.err, render.ErrPending):
-			feature.Awaiting = []string{"the chart, which the hub is fetching"}
+			feature.Awaiting = []string{awaitingFetch}
 		case o.err != nil:
 			fail(&feature, reasonOf(o.err), o.err.Error())
+		case o.waitsForHub():
+			adoptFromHub(&feature, o.onHub, configv1.FeatureProvisioning)
 		case !delivered && progress.WriteErr != "":
 			fail(&feature, plan.ReasonDeliveryFailed, progress.WriteErr)
-		case delivered && reported.Hash == o.hash:
+		case delivered && reported.Hash == o.hash():
 			adopt(&feature, reported)
 		case !o.used && reported.AppliedAt == nil:
 			// It has most likely never had anything, but the agent has yet to say so.
@@ -54,45 +56,38 @@ func deploymentStatus(p pair, outcomes []outcome, progress delivery.Progress, ke
 		}
 	}
 	status.HelmReleaseSummaries = releaseSummaries(progress.Reported[configv1.FeatureHelm].Releases)
+	status.Dependencies = dependencies(progress)
 
 	ready := readiness(status, p.cluster)
 	if ready.Status == metav1.ConditionTrue && !answered {
-		ready = reconciling.NotReady(configv1.ProvisioningReason, "waiting for the agent's answer")
+		ready = reconciling.NotReady(configv1.ProvisioningReason, cmp.Or(status.SuspensionReason, "waiting for the agent's answer"))
 	}
 	reconciling.SetConditions(&status.Conditions, p.summary.Generation, ready, outstandingDrift(status.FeatureSummaries))
 	setHealthy(&status, healthiness(p.cluster, outcomes, progress))
-	status.Dependencies = dependencies(progress)
 	return status
 }
 
-func removalStatus(p pair, progress delivery.Progress) configv1.ClusterSummaryStatus {
-	status, summary := newStatus(p), p.summary
-	id := delivery.WithdrawalID(summary)
-	for _, featureID := range plan.FeatureIDs {
-		feature := configv1.FeatureSummary{FeatureID: featureID, Status: configv1.FeatureRemoving}
-		reported, held := progress.Reported[featureID]
-		switch {
-		case reported.Hash == id:
-			adopt(&feature, reported)
-		case !held || !slices.ContainsFunc(summary.Status.FeatureSummaries, func(f configv1.FeatureSummary) bool { return f.FeatureID == featureID }):
-			continue
-		case progress.WriteErr != "":
-			fail(&feature, plan.ReasonDeliveryFailed, progress.WriteErr)
-		}
-		status.FeatureSummaries = append(status.FeatureSummaries, feature)
+// waitingStatus is that of a summary that has been given no revision yet.
+func waitingStatus(p pair) configv1.ClusterSummaryStatus {
+	status, ready := newStatus(p), reconciling.NotReady(configv1.ProvisioningReason, "waiting for its turn")
+	if !p.cluster.Ready {
+		ready = silence(p.cluster)
 	}
-	status.HelmReleaseSummaries = releaseSummaries(progress.Reported[configv1.FeatureHelm].Releases)
-
-	ready := readiness(status, p.cluster)
-	if ready.Status == metav1.ConditionTrue {
-		ready = reconciling.NotReady(configv1.RemovingReason, "waiting for the agent's answer")
-	}
-	reconciling.SetConditions(&status.Conditions, summary.Generation, ready, "")
+	reconciling.SetConditions(&status.Conditions, p.summary.Generation, ready, "")
 	meta.RemoveStatusCondition(&status.Conditions, configv1.HealthyCondition)
-	if dependants := awaitedProfiles(progress); len(dependants) > 0 {
-		status.Dependencies = waitingFor(dependants)
-	}
 	return status
+}
+
+// sealedHash covers both halves of a feature, and cannot confirm a guess at either.
+func (o outcome) sealedHash(key content.Key) []byte {
+	switch {
+	case o.remote == nil:
+		return nil
+	case o.local != nil && len(o.local.Parts) > 0:
+		return key.Seal(o.remote.Hash + o.local.Hash)
+	default:
+		return key.Seal(o.remote.Hash)
+	}
 }
 
 func newStatus(p pair) configv1.ClusterSummaryStatus {
@@ -111,13 +106,17 @@ func dependencies(progress delivery.Progress) string {
 	awaited := awaitedProfiles(progress)
 	if len(awaited) == 0 {
 		for _, prerequisite := range progress.Unmet {
-			awaited = append(awaited, prerequisite.String()+": not provisioned")
+			awaited = append(awaited, notProvisioned(prerequisite))
 		}
 	}
 	if len(awaited) == 0 {
 		return "all prerequisites are provisioned"
 	}
 	return waitingFor(awaited)
+}
+
+func notProvisioned(prerequisite plan.Profile) string {
+	return prerequisite.String() + ": not provisioned"
 }
 
 func awaitedProfiles(progress delivery.Progress) (awaited []string) {
@@ -139,6 +138,18 @@ func adopt(feature *configv1.FeatureSummary, reported plan.FeatureReport) {
 	}
 }
 
+// adoptFromHub is adopt for Local items that are not done. Until they fail, the feature is busy as given.
+func adoptFromHub(feature *configv1.FeatureSummary, state plan.FeatureReport, busy configv1.FeatureStatus) {
+	if state.Status != configv1.FeatureFailed {
+		state.Status = busy
+	}
+	if state.Status != configv1.FeatureFailed && len(state.Awaiting) == 0 {
+		state.Awaiting = []string{"its items on the hub"}
+	}
+	state.Message, state.Awaiting = onTheHub+state.Message, state.Awaiting[:min(len(state.Awaiting), plan.MaxListed)]
+	adopt(feature, state)
+}
+
 func fail(feature *configv1.FeatureSummary, reason, message string) {
 	feature.Status, feature.FailureReason, feature.FailureMessage = configv1.FeatureFailed, reason, plan.Clip(message, plan.MaxMessage)
 }
@@ -154,7 +165,7 @@ func releaseSummaries(releases []plan.ReleaseReport) (summaries []configv1.HelmR
 	for _, release := range releases {
 		summary := configv1.HelmReleaseSummary{
 			ReleaseName: release.Name, ReleaseNamespace: release.Namespace, ChartName: release.Chart, ChartVersion: release.Version,
-			Status: configv1.HelmReleaseManaging, FailureMessage: release.Message,
+			Status: configv1.HelmReleaseManaging, FailureMessage: release.Message, Warning: release.Warning,
 		}
 		if release.Conflict {
 			summary.Status, summary.ConflictMessage, summary.FailureMessage = configv1.HelmReleaseConflict, release.Message, ""
@@ -172,7 +183,7 @@ func readiness(status configv1.ClusterSummaryStatus, cluster *fleet.Cluster) met
 		switch feature.Status {
 		case configv1.FeatureFailed:
 			return reconciling.NotReady(configv1.FailedReason, fmt.Sprintf("%s: %s", feature.FeatureID, feature.FailureMessage))
-		case configv1.FeatureProvisioned:
+		case configv1.FeatureProvisioned, configv1.FeatureDryRun:
 			continue
 		case configv1.FeatureProvisioning:
 			reason = configv1.ProvisioningReason
@@ -193,37 +204,4 @@ func readiness(status configv1.ClusterSummaryStatus, cluster *fleet.Cluster) met
 	default:
 		return metav1.Condition{Status: metav1.ConditionTrue, Reason: configv1.ProvisionedReason, Message: "all features are provisioned"}
 	}
-}
-
-func outstandingDrift(features []configv1.FeatureSummary) string {
-	return describeDrift(features, func(_ configv1.FeatureID, d configv1.ObjectDrift) bool { return d.State != configv1.DriftRepaired })
-}
-
-// newDrift describes the findings that the earlier status did not have.
-func newDrift(before, after configv1.ClusterSummaryStatus) string {
-	return describeDrift(after.FeatureSummaries, func(id configv1.FeatureID, d configv1.ObjectDrift) bool {
-		return !slices.ContainsFunc(before.FeatureSummaries, func(f configv1.FeatureSummary) bool {
-			return f.FeatureID == id && slices.ContainsFunc(f.Drift, func(known configv1.ObjectDrift) bool { return equality.Semantic.DeepEqual(known, d) })
-		})
-	})
-}
-
-func describeDrift(features []configv1.FeatureSummary, wanted func(configv1.FeatureID, configv1.ObjectDrift) bool) string {
-	var findings []string
-	for _, feature := range features {
-		for _, d := range feature.Drift {
-			if !wanted(feature.FeatureID, d) {
-				continue
-			}
-			text := d.Object
-			if len(d.Fields) > 0 {
-				text += " at " + strings.Join(d.Fields, ", ")
-			}
-			if d.Manager != "" {
-				text += " by " + d.Manager
-			}
-			findings = append(findings, text+": "+d.Message)
-		}
-	}
-	return plan.Clip(strings.Join(findings, "; "), reconciling.MaxEventNote)
 }

@@ -1,0 +1,152 @@
+// Package configuration writes each cluster's ClusterConfiguration from the inventory that its agent reports.
+package configuration
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"k8s.io/apimachinery/pkg/api/equality"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/cache"
+	"k8s.io/apimachinery/pkg/util/validation"
+	"sigs.k8s.io/controller-runtime/pkg/builder"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/event"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
+	"sigs.k8s.io/controller-runtime/pkg/predicate"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+
+	capstanv1 "capstan.dev/capstan/api/capstan/v1alpha1"
+	configv1 "capstan.dev/capstan/api/config/v1beta1"
+	"capstan.dev/capstan/controllers/hub/directory"
+	"capstan.dev/capstan/controllers/hub/local"
+	"capstan.dev/capstan/controllers/hub/reconciling"
+	"capstan.dev/capstan/pkg/fleet"
+	"capstan.dev/capstan/pkg/mailbox"
+	"capstan.dev/capstan/pkg/plan"
+)
+
+// +kubebuilder:rbac:groups=config.projectsveltos.io,resources=clusterconfigurations,verbs=get;list;watch;create;update;delete
+
+// minInterval is the least time between two writes for one cluster, however often its agent reports.
+const minInterval = 250 * time.Millisecond
+
+// Reconciler reconciles the ClusterConfiguration of one cluster at a time.
+type Reconciler struct {
+	Client   client.Client
+	Clusters *directory.Directory
+	Local    *local.Deployer
+
+	localChanged    reconciling.Trigger[fleet.ClusterID]
+	lag             reconciling.Lag
+	recentlyWritten *cache.Expiring
+}
+
+// SetupWithManager adds the controller.
+func (r *Reconciler) SetupWithManager(mgr manager.Manager) error {
+	r.lag, r.recentlyWritten = reconciling.NewLag(), cache.NewExpiring()
+	r.Local.OnHoldings(r.localChanged.Wake)
+	isHoldings := predicate.NewPredicateFuncs(func(report client.Object) bool { return report.GetName() == mailbox.HoldingsName })
+	repositoriesChanged := predicate.Funcs{UpdateFunc: func(e event.UpdateEvent) bool {
+		return !maps.Equal(repositoriesOf(*e.ObjectOld.(*configv1.ClusterSummary)), repositoriesOf(*e.ObjectNew.(*configv1.ClusterSummary)))
+	}}
+
+	return reconciling.NewController[fleet.ClusterID](mgr, "configuration", 2).
+		WatchesRawSource(&r.localChanged).
+		WatchesRawSource(directory.Source(r.Clusters, directory.Itself)).
+		Watches(&capstanv1.Report{}, reconciling.Enqueue(r.Clusters.InMailbox), builder.WithPredicates(isHoldings)).
+		Watches(&configv1.ClusterSummary{}, reconciling.Enqueue(func(_ context.Context, summary client.Object) []fleet.ClusterID {
+			_, cluster, _ := fleet.PairOf(summary.(*configv1.ClusterSummary))
+			return []fleet.ClusterID{cluster}
+		}), builder.WithPredicates(repositoriesChanged)).
+		Watches(&configv1.ClusterConfiguration{}, reconciling.Enqueue(func(_ context.Context, configuration client.Object) []fleet.ClusterID {
+			return ownersOf(configuration)
+		})).
+		Complete(reconciling.Quiet(r))
+}
+
+// ownersOf returns the cluster that the hub wrote a ClusterConfiguration for. One that Sveltos left has none.
+func ownersOf(configuration client.Object) (ids []fleet.ClusterID) {
+	for _, owner := range configuration.GetOwnerReferences() {
+		if clusterType := fleet.TypeOfGroup(schema.FromAPIVersionAndKind(owner.APIVersion, owner.Kind).Group); clusterType != "" {
+			ids = append(ids, fleet.ClusterID{Type: clusterType, Namespace: configuration.GetNamespace(), Name: owner.Name})
+		}
+	}
+	return ids
+}
+
+// Reconcile implements reconcile.TypedReconciler.
+func (r *Reconciler) Reconcile(ctx context.Context, id fleet.ClusterID) (reconcile.Result, error) {
+	key, stored := id.AgentKey(), &configv1.ClusterConfiguration{}
+	if err := r.Client.Get(ctx, key, stored, client.UnsafeDisableDeepCopy); client.IgnoreNotFound(err) != nil {
+		return reconcile.Result{}, err
+	}
+	if _, recent := r.recentlyWritten.Get(id); recent || r.lag.Behind(key, stored.ResourceVersion) {
+		return reconcile.Result{RequeueAfter: minInterval}, nil
+	}
+	cluster, err := r.Clusters.Get(ctx, id)
+	if err != nil {
+		return reconcile.Result{}, err
+	}
+	var status configv1.ClusterConfigurationStatus
+	if cluster != nil && !cluster.Deleting() {
+		var known bool
+		if status, known, err = r.observe(ctx, cluster); !known {
+			return reconcile.Result{}, err
+		}
+	}
+
+	switch empty := len(status.ClusterProfileResources)+len(status.ProfileResources) == 0; {
+	case empty && (!slices.Contains(ownersOf(stored), id) || stored.DeletionTimestamp != nil):
+		return reconcile.Result{}, nil
+	case empty:
+		err = client.IgnoreNotFound(r.Client.Delete(ctx, stored.DeepCopy()))
+	case stored.ResourceVersion == "":
+		err = r.Client.Create(ctx, desired(cluster, stored, status))
+	case equality.Semantic.DeepEqual(stored, desired(cluster, stored, status)):
+		return reconcile.Result{}, nil
+	default:
+		err = r.Client.Update(ctx, desired(cluster, stored, status))
+	}
+	if err != nil {
+		return reconcile.Result{}, fmt.Errorf("writing ClusterConfiguration %s: %w", key, err)
+	}
+	r.lag.Replaced(key, stored.ResourceVersion)
+	r.recentlyWritten.Set(id, true, minInterval)
+	return reconcile.Result{}, nil
+}
+
+// observe returns what is deployed for a cluster, if that is known. The last word stands while it is not.
+func (r *Reconciler) observe(ctx context.Context, cluster *fleet.Cluster) (status configv1.ClusterConfigurationStatus, known bool, err error) {
+	report := &capstanv1.Report{}
+	if err := r.Client.Get(ctx, client.ObjectKey{Namespace: mailbox.Name(cluster.Object), Name: mailbox.HoldingsName}, report, client.UnsafeDisableDeepCopy); err != nil {
+		return status, false, client.IgnoreNotFound(err)
+	}
+	remote, err := plan.DecodeHoldings(report.Spec)
+	if err != nil {
+		return status, false, err
+	}
+	onHub, known, err := r.Local.Holdings(ctx, cluster.ID)
+	if !known {
+		return status, false, err
+	}
+	summaries, err := reconciling.SummariesOfCluster(ctx, r.Client, cluster.ID)
+	if err != nil {
+		return status, false, err
+	}
+	return statusOf(remote, onHub, repositoriesOf(summaries...)), true, nil
+}
+
+func desired(cluster *fleet.Cluster, stored *configv1.ClusterConfiguration, status configv1.ClusterConfigurationStatus) *configv1.ClusterConfiguration {
+	key, owner := cluster.ID.AgentKey(), cluster.ID.Reference()
+	configuration := &configv1.ClusterConfiguration{TypeMeta: stored.TypeMeta, ObjectMeta: *stored.ObjectMeta.DeepCopy(), Status: status}
+	configuration.Namespace, configuration.Name = key.Namespace, key.Name
+	metav1.SetMetaDataLabel(&configuration.ObjectMeta, configv1.ClusterNameLabel, fleet.Fit(cluster.ID.Name, validation.LabelValueMaxLength))
+	metav1.SetMetaDataLabel(&configuration.ObjectMeta, configv1.ClusterTypeLabel, string(cluster.ID.Type))
+	configuration.OwnerReferences = []metav1.OwnerReference{{APIVersion: owner.APIVersion, Kind: owner.Kind, Name: owner.Name, UID: cluster.Object.GetUID()}}
+	return configuration
+}

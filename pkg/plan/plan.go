@@ -69,6 +69,9 @@ type Entry struct {
 	// since the profile may be about to take over what another gives up.
 	Pending bool `json:"pending,omitempty"`
 
+	// Leaving is set for a profile with an identity whose withdrawal is on its way, and will need that identity's rights.
+	Leaving bool `json:"leaving,omitempty"`
+
 	// Reserved lists the releases that the profile names but could not render.
 	Reserved []ReleaseName `json:"reserved,omitempty"`
 	// Upcoming lists what a revision names that has yet to get its turn on this cluster. Removing any of it waits.

@@ -74,6 +74,7 @@ capstanctl talks to the hub: the cluster that holds those profiles.`,
 		newVerb("remove", "Remove add-ons whose profiles the hub has lost", recoveryGroup, newRemoveUnclaimed(hub)),
 		newVerb("describe", "Show the state of a cluster or a profile", troubleshootingGroup,
 			newDescribeCluster(hub), newDescribeProfile(hub)),
+		newVerb("show", "Show what a dry run predicts", troubleshootingGroup, newShowDryRun(hub)),
 		newVersion(),
 	)
 	return root

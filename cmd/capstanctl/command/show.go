@@ -93,7 +93,9 @@ func (o *showDryRunOptions) read(ctx context.Context, c client.Reader) ([]config
 }
 
 func (o *showDryRunOptions) show(out, notes io.Writer, reports []configv1.ClusterReport, summaries []configv1.ClusterSummary) error {
-	note := func(format string, args ...any) { fmt.Fprintln(notes, fleetview.Printable(fmt.Sprintf(format, args...))) }
+	note := func(format string, args ...any) {
+		fmt.Fprintln(notes, fleetview.Printable(fmt.Sprintf(format, args...)))
+	}
 	settled := true
 	for i := range summaries {
 		if s := &summaries[i]; dryRunDelay(s) != "" {
@@ -112,7 +114,9 @@ func (o *showDryRunOptions) show(out, notes io.Writer, reports []configv1.Cluste
 		}
 	}
 	rows = slices.DeleteFunc(rows, func(row dryRunRow) bool { return row.action == configv1.NoAction && !o.all })
-	slices.SortStableFunc(rows, func(a, b dryRunRow) int { return cmp.Or(cmp.Compare(a.cluster, b.cluster), cmp.Compare(a.profile, b.profile)) })
+	slices.SortStableFunc(rows, func(a, b dryRunRow) int {
+		return cmp.Or(cmp.Compare(a.cluster, b.cluster), cmp.Compare(a.profile, b.profile))
+	})
 
 	switch {
 	case len(reports)+len(summaries) == 0:

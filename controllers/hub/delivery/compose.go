@@ -136,6 +136,7 @@ func (s share) entry(old *plan.Plan, markPending bool) *plan.Entry {
 	entry := *cmp.Or(previous, &plan.Entry{Profile: s.profile})
 	entry.Identity, entry.Paused, entry.Upcoming = s.identity, s.paused, s.upcoming
 	entry.Pending = s.pending && !s.dryRun && (entry.Pending || markPending)
+	entry.Leaving = s.verdict == selection.Unwanted && !s.identity.IsZero() && !s.paused && (entry.Leaving || markPending)
 	if s.reserved != nil || s.verdict != selection.Wanted {
 		entry.Reserved = s.reserved
 	}

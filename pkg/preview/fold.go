@@ -31,8 +31,11 @@ func fold(outcomes map[fleet.ClusterID]Outcome) []Group {
 	for _, id := range slices.SortedFunc(maps.Keys(outcomes), fleet.ClusterID.Compare) {
 		folded = append(folded, &folding{members: []fleet.ClusterID{id}})
 	}
+	known := essences{}
 	for level, read := range readings {
-		folded = merge(folded, level, func(id fleet.ClusterID) string { return read(id, outcomes[id]).essence() })
+		if len(folded) > 1 {
+			folded = merge(folded, level, func(id fleet.ClusterID) string { return known.of(read(id, outcomes[id])) })
+		}
 	}
 
 	groups := make([]Group, len(folded))
@@ -74,26 +77,34 @@ func merge(groups []*folding, level int, keyOf func(fleet.ClusterID) string) (me
 	return merged
 }
 
-// essence is a digest of the outcome without the values on its diffs' unchanged lines,
+// essences holds a digest of each diff without the values on its unchanged lines,
 // so that one edit to clusters with different settings is one group.
-func (o Outcome) essence() string {
+type essences map[string]string
+
+func (e essences) of(o Outcome) string {
 	o.Changes = slices.Clone(o.Changes)
-	for i := range o.Changes {
-		var lines strings.Builder
-		for line := range strings.Lines(o.Changes[i].Diff) {
-			key, _, hasValue := strings.Cut(line, ": ")
-			switch {
-			case strings.HasPrefix(line, "@@"):
-				line = "@@\n"
-			// A name says which item of a list is meant.
-			case line[0] == ' ' && hasValue && !strings.HasSuffix(key, " name"):
-				line = key + "\n"
-			}
-			lines.WriteString(line)
+	for i, change := range o.Changes {
+		if e[change.Diff] == "" {
+			e[change.Diff] = content.Digest(withoutContextValues(change.Diff))
 		}
-		o.Changes[i].Diff = lines.String()
+		o.Changes[i].Diff = e[change.Diff]
 	}
 	return content.DigestOf(o)
+}
+
+func withoutContextValues(diff string) (lines []byte) {
+	for line := range strings.Lines(diff) {
+		key, _, hasValue := strings.Cut(line, ": ")
+		switch {
+		case strings.HasPrefix(line, "@@"):
+			line = "@@\n"
+		// In a list, a name says which item is meant.
+		case line[0] == ' ' && hasValue && !strings.HasSuffix(key, " name"):
+			line = key + "\n"
+		}
+		lines = append(lines, line...)
+	}
+	return lines
 }
 
 // replacing returns the outcome with a word replaced wherever it stands.
@@ -126,14 +137,17 @@ func replaceWord(text, word, by string) string {
 		return c >= '0' && c <= '9' || c >= 'a' && c <= 'z' || c >= 'A' && c <= 'Z' || c == '<' || c == '>'
 	}
 	var out strings.Builder
-	for i := 0; i < len(text); {
-		if strings.HasPrefix(text[i:], word) && !joins(i-1) && !joins(i+len(word)) {
-			out.WriteString(by)
-			i += len(word)
-		} else {
-			out.WriteByte(text[i])
-			i++
+	for done := 0; ; {
+		offset := strings.Index(text[done:], word)
+		if offset < 0 {
+			return out.String() + text[done:]
 		}
+		start, end := done+offset, done+offset+len(word)
+		if joins(start-1) || joins(end) {
+			out.WriteString(text[done:end])
+		} else {
+			out.WriteString(text[done:start] + by)
+		}
+		done = end
 	}
-	return out.String()
 }

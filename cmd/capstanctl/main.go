@@ -1,4 +1,4 @@
-// Command capstanctl installs Capstan, registers clusters and shows the state of a fleet.
+// Command capstanctl installs Capstan, registers clusters, previews changes and shows the state of a fleet.
 package main
 
 import (
@@ -13,9 +13,12 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"capstan.dev/capstan/cmd/capstanctl/command"
+	"capstan.dev/capstan/pkg/kustomize"
 )
 
 func main() {
+	kustomize.ServeIfWorker()
+
 	// What the libraries would log comes back as errors too, and is explained once.
 	log.SetLogger(logr.Discard())
 	klog.SetLogger(logr.Discard())

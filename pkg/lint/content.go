@@ -13,6 +13,7 @@ import (
 	configv1 "capstan.dev/capstan/api/config/v1beta1"
 	"capstan.dev/capstan/pkg/fleetview"
 	"capstan.dev/capstan/pkg/manifest"
+	"capstan.dev/capstan/pkg/patch"
 	"capstan.dev/capstan/pkg/render"
 	"capstan.dev/capstan/pkg/script"
 	"capstan.dev/capstan/pkg/template"
@@ -85,7 +86,7 @@ func usesOf(p profile) (uses []use) {
 		}
 	}
 	for i, ref := range spec.PatchesFrom {
-		add(ref, errorOf(render.ParsePatch), ".patchesFrom[%d]", i)
+		add(ref, errorOf(patch.ParsePair), ".patchesFrom[%d]", i)
 	}
 	return uses
 }

@@ -41,16 +41,12 @@ func findEdits(ctx context.Context, hub *live, objects []*unstructured.Unstructu
 	e := &editor{live: hub, edits: map[Key]edit{}}
 	written := map[Key]*unstructured.Unstructured{}
 	for _, key := range deleted {
+		key.Namespace = hub.namespaceOf(key)
 		written[key] = nil
 	}
 	for _, object := range objects {
 		object = object.DeepCopy()
-		// Offline, nothing says whether a kind has namespaces.
-		if kind := KeyOf(object).GroupKind; hub.isClusterScoped(kind) {
-			object.SetNamespace("")
-		} else if object.GetNamespace() == "" && hub.hub != nil {
-			object.SetNamespace(hub.namespace)
-		}
+		object.SetNamespace(hub.namespaceOf(KeyOf(object)))
 		written[KeyOf(object)] = object
 	}
 

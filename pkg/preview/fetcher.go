@@ -6,6 +6,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/sets"
 	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
+	"k8s.io/utils/clock"
 
 	configv1 "capstan.dev/capstan/api/config/v1beta1"
 	"capstan.dev/capstan/pkg/content"
@@ -43,7 +44,8 @@ func (f *fetcher) stored(ctx context.Context, profile configv1.AnyProfile) *rend
 	if f.secrets == nil || profile.GetStatus().Revision == "" {
 		return nil
 	}
-	data, err := content.NewDepot(f.secrets, render.RevisionNamer(f.Key), nil).Get(ctx, mailbox.SystemNamespace, render.RevisionName(profile.GetStatus().Revision))
+	data, err := content.NewDepot(f.secrets, f.Key.RevisionName, clock.RealClock{}).
+		Get(ctx, mailbox.SystemNamespace, content.RevisionPrefix+profile.GetStatus().Revision)
 	revision := &render.Revision{}
 	if err != nil || json.Unmarshal(data, revision) != nil {
 		return nil

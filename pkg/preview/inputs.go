@@ -3,7 +3,6 @@ package preview
 import (
 	"context"
 
-	corev1 "k8s.io/api/core/v1"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -30,18 +29,7 @@ func (in *inputs) Source(ctx context.Context, key render.SourceKey) (*render.Sou
 		if object == nil {
 			return nil, err
 		}
-		if key.Kind == render.SecretKind {
-			secret, err := decode[corev1.Secret](object)
-			if err != nil {
-				return nil, err
-			}
-			return render.FromSecret(secret), nil
-		}
-		configMap, err := decode[corev1.ConfigMap](object)
-		if err != nil {
-			return nil, err
-		}
-		return render.FromConfigMap(configMap), nil
+		return render.SourceOf(object)
 	})
 }
 

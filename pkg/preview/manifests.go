@@ -26,6 +26,12 @@ type Target struct {
 	ShowSecrets bool
 }
 
+// Names reports whether an object is a cluster that the Target may mean.
+func (t Target) Names(key Key) bool {
+	return isCluster(key.GroupKind) && (t.Type == "" || t.Type == fleet.TypeOfGroup(key.Group)) &&
+		(t.Cluster == "" || t.Cluster == key.Name || t.Cluster == key.Namespace+"/"+key.Name)
+}
+
 // Manifests is what a cluster would get.
 type Manifests struct {
 	Cluster string
@@ -142,13 +148,9 @@ func (u *unpacker) unpackUnit(ctx context.Context, whole unit, kubernetesVersion
 func (s *scene) findCluster(request Request, target Target) (*fleet.Cluster, error) {
 	all := slices.SortedFunc(maps.Keys(s.after.clusters), fleet.ClusterID.Compare)
 	found := slices.DeleteFunc(slices.Clone(all), func(id fleet.ClusterID) bool {
-		if target.Type != "" && id.Type != target.Type {
-			return true
-		}
-		if target.Cluster == "" {
-			return !slices.ContainsFunc(request.Objects, func(object *unstructured.Unstructured) bool { return KeyOf(object) == keyOfCluster(id) })
-		}
-		return id.Name != target.Cluster && id.String() != target.Cluster
+		key := keyOfCluster(id)
+		return !target.Names(key) || target.Cluster == "" &&
+			!slices.ContainsFunc(request.Objects, func(object *unstructured.Unstructured) bool { return KeyOf(object) == key })
 	})
 	if near := slices.DeleteFunc(slices.Clone(found), func(id fleet.ClusterID) bool { return id.Namespace != request.Namespace }); len(near) > 0 && target.Cluster != "" {
 		found = near
@@ -165,8 +167,6 @@ func (s *scene) findCluster(request Request, target Target) (*fleet.Cluster, err
 		return nil, fmt.Errorf("both a SveltosCluster and a Cluster API cluster are named %s; choose with --type", names[0])
 	case len(found) > 1:
 		return nil, fmt.Errorf("choose one of %s with --cluster", some(names))
-	case target.Cluster == "":
-		return nil, fmt.Errorf("name a cluster with --cluster, or give its file with -f")
 	}
 	where, spell := "on the hub or in the files", func(id fleet.ClusterID) string { return id.Name }
 	if request.Hub == nil {

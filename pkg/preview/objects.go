@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -23,23 +22,6 @@ type Hub interface {
 	client.Reader
 	RESTMapper() meta.RESTMapper
 }
-
-// Key names an object of the hub, whatever its version.
-type Key struct {
-	schema.GroupKind
-	Namespace, Name string
-}
-
-// KeyOf returns an object's Key.
-func KeyOf(object *unstructured.Unstructured) Key {
-	return Key{GroupKind: object.GroupVersionKind().GroupKind(), Namespace: object.GetNamespace(), Name: object.GetName()}
-}
-
-func (k Key) String() string {
-	return k.Kind + " " + strings.TrimPrefix(k.Namespace+"/"+k.Name, "/")
-}
-
-func compareKeys(a, b Key) int { return strings.Compare(a.String(), b.String()) }
 
 // live reads each object of a hub once, so that both sides of a plan see the same. Without a hub it finds nothing.
 type live struct {
@@ -70,12 +52,19 @@ func newLive(hub Hub, namespace string) *live {
 	}
 }
 
-// get returns an object, which must not be changed, or nil if there is none.
+// get returns an object, which must not be changed, or nil if there is none. An empty version is the one that the hub prefers.
 func (l *live) get(ctx context.Context, key Key, version string) (*unstructured.Unstructured, error) {
 	if l.hub == nil {
 		return nil, nil
 	}
 	return l.objects.get(versionedKey{key, version}, func() (*unstructured.Unstructured, error) {
+		if version == "" {
+			mapping, err := l.hub.RESTMapper().RESTMapping(key.GroupKind)
+			if err != nil {
+				return nil, err
+			}
+			version = mapping.GroupVersionKind.Version
+		}
 		object := &unstructured.Unstructured{}
 		object.SetGroupVersionKind(key.WithVersion(version))
 		switch err := l.hub.Get(ctx, client.ObjectKey{Namespace: key.Namespace, Name: key.Name}, object); {
@@ -118,6 +107,17 @@ func (l *live) isClusterScoped(kind schema.GroupKind) bool {
 	}
 	mapping, err := l.hub.RESTMapper().RESTMapping(kind)
 	return err == nil && mapping.Scope.Name() == meta.RESTScopeNameRoot
+}
+
+// namespaceOf returns the namespace in which the hub would keep an object. Offline, nothing says whether a kind has any.
+func (l *live) namespaceOf(key Key) string {
+	switch {
+	case l.isClusterScoped(key.GroupKind):
+		return ""
+	case key.Namespace == "" && l.hub != nil:
+		return l.namespace
+	}
+	return key.Namespace
 }
 
 // store is a hub's objects, with edits laid over them.

@@ -32,7 +32,7 @@ type Request struct {
 	// Namespace is for objects that name none. It is also where to look if not all of the hub may be listed.
 	Namespace string
 
-	// Objects would be applied to the hub, and Deleted deleted from it.
+	// Objects would be applied to the hub, and Deleted deleted from it unless they are among the Objects.
 	Objects []*unstructured.Unstructured
 	Deleted []Key
 

@@ -60,7 +60,9 @@ type sharingKey struct {
 func newRenderer(w *world, f *fetcher, features []render.Feature) *renderer {
 	return &renderer{
 		world: w, features: features, inputs: &inputs{fetcher: f, store: w.store, sources: newMemo[render.SourceKey, *render.Source](0)},
-		previous:  func(ctx context.Context, id fleet.ProfileID) *render.Revision { return f.stored(ctx, w.profiles[id].AnyProfile) },
+		previous: func(ctx context.Context, id fleet.ProfileID) *render.Revision {
+			return f.stored(ctx, w.profiles[id].AnyProfile)
+		},
 		revisions: newMemo[fleet.ProfileID, *render.Revision](0), shared: newMemo[sharingKey, *rendering](0),
 	}
 }

@@ -17,12 +17,18 @@ import (
 
 const (
 	managementGroup      = "management"
+	previewGroup         = "preview"
 	troubleshootingGroup = "troubleshooting"
 	recoveryGroup        = "recovery"
 	otherGroup           = "other"
 
 	clusterNamespaceUsage = "Namespace of the cluster on the hub (default the context's)"
 )
+
+// exitCodeError ends a command that has already said all there is to say.
+type exitCodeError int
+
+func (e exitCodeError) Error() string { return fmt.Sprint("exit code ", int(e)) }
 
 // Run carries out a command line and returns the exit code.
 func Run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
@@ -35,6 +41,9 @@ func Run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 	err := root.ExecuteContext(ctx)
 	if err == nil {
 		return 0
+	}
+	if code, said := errors.AsType[exitCodeError](err); said {
+		return int(code)
 	}
 	for line := range strings.Lines("Error: " + hub.explain(err)) {
 		fmt.Fprintln(stderr, fleetview.Printable(strings.TrimSuffix(line, "\n")))
@@ -59,6 +68,7 @@ capstanctl talks to the hub: the cluster that holds those profiles.`,
 	root.SetFlagErrorFunc(withHelpHint)
 	root.AddGroup(
 		&cobra.Group{ID: managementGroup, Title: "Fleet Management Commands:"},
+		&cobra.Group{ID: previewGroup, Title: "Preview Commands:"},
 		&cobra.Group{ID: troubleshootingGroup, Title: "Troubleshooting Commands:"},
 		&cobra.Group{ID: recoveryGroup, Title: "Recovery Commands:"},
 		&cobra.Group{ID: otherGroup, Title: "Other Commands:"},
@@ -70,6 +80,7 @@ capstanctl talks to the hub: the cluster that holds those profiles.`,
 		newVerb("register", "Add a cluster to the fleet", managementGroup, newRegisterCluster(hub)),
 		newVerb("deregister", "Take a cluster out of the fleet", managementGroup, newDeregisterCluster(hub)),
 		newVerb("convert", "Move an agentless cluster to pull mode", managementGroup, newConvertCluster(hub)),
+		newValidate(), newRender(hub), newPlan(hub),
 		newVerb("confirm", "Confirm that the hub was restored from a backup", recoveryGroup, newConfirmRestore(hub)),
 		newVerb("remove", "Remove add-ons whose profiles the hub has lost", recoveryGroup, newRemoveUnclaimed(hub)),
 		newVerb("describe", "Show the state of a cluster or a profile", troubleshootingGroup,

@@ -25,6 +25,8 @@ type itemChange struct {
 
 	// dropped is set if the profile no longer asks for it, and local if it is on the hub.
 	dropped, local bool
+	// charted is set for an object of a release.
+	charted bool
 }
 
 // compareItems returns what turns one list of items into another, in the order of the second and then of the first.
@@ -55,12 +57,12 @@ func compareItems(before, after []item) (changes []itemChange) {
 			change.Detail = "a hook"
 		}
 		if change.Action != "" {
-			changes = append(changes, itemChange{Change: change, id: to.id})
+			changes = append(changes, itemChange{Change: change, id: to.id, dropped: to.isAbsence() && had[to.id] != nil})
 		}
 	}
 	for i := range before {
 		if from := &before[i]; had[from.id] == from && has[from.id] == nil && from.role != hook && !from.isAbsence() {
-			changes = append(changes, itemChange{Change: removal(from), id: from.id, dropped: true})
+			changes = append(changes, itemChange{Change: removal(from), id: from.id, dropped: true, charted: from.object != nil && from.release != nil})
 		}
 	}
 	return changes

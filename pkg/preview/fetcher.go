@@ -1,6 +1,7 @@
 package preview
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 
@@ -23,12 +24,13 @@ type fetcher struct {
 	*render.Direct
 
 	// secrets is nil unless the hub's store can be read.
-	secrets  corev1client.SecretsGetter
-	archives *memo[content.Ref, *source.Archive]
+	secrets   corev1client.SecretsGetter
+	archives  *memo[content.Ref, *source.Archive]
+	revisions *memo[string, *render.Revision]
 }
 
 func newFetcher(ctx context.Context, secrets corev1client.SecretsGetter) *fetcher {
-	f := &fetcher{Direct: render.NewDirect(), archives: newMemo[content.Ref, *source.Archive](0)}
+	f := &fetcher{Direct: render.NewDirect(), archives: newMemo[content.Ref, *source.Archive](0), revisions: newMemo[string, *render.Revision](0)}
 	if secrets == nil {
 		return f
 	}
@@ -39,17 +41,19 @@ func newFetcher(ctx context.Context, secrets corev1client.SecretsGetter) *fetche
 	return f
 }
 
-// stored returns the hub's latest revision of a profile, or nil if that cannot be had.
-func (f *fetcher) stored(ctx context.Context, profile configv1.AnyProfile) *render.Revision {
-	if f.secrets == nil || profile.GetStatus().Revision == "" {
+// stored returns one of the hub's revisions, or nil if it cannot be had.
+func (f *fetcher) stored(ctx context.Context, id string) *render.Revision {
+	if f.secrets == nil || id == "" {
 		return nil
 	}
-	data, err := content.NewDepot(f.secrets, f.Key.RevisionName, clock.RealClock{}).
-		Get(ctx, mailbox.SystemNamespace, content.RevisionPrefix+profile.GetStatus().Revision)
-	revision := &render.Revision{}
-	if err != nil || json.Unmarshal(data, revision) != nil {
-		return nil
-	}
+	revision, _ := f.revisions.get(id, func() (*render.Revision, error) {
+		data, err := content.NewDepot(f.secrets, f.Key.RevisionName, clock.RealClock{}).Get(ctx, mailbox.SystemNamespace, content.RevisionPrefix+id)
+		revision := &render.Revision{}
+		if err = cmp.Or(err, json.Unmarshal(data, revision)); err != nil {
+			return nil, err
+		}
+		return revision, nil
+	})
 	return revision
 }
 

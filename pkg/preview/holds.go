@@ -3,7 +3,6 @@ package preview
 import (
 	"context"
 	"fmt"
-	"slices"
 
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -61,8 +60,8 @@ func (p *planner) hold(id fleet.ProfileID, outcomes map[fleet.ClusterID]Outcome)
 			outcome.Held = "syncMode is DryRun, so agents would only report this"
 		case len(dependants) > 0:
 			outcome.Held = "until the cluster has lost what depends on it: " + some(dependants)
-		case profile.GetSpec().Removal.Protected && slices.ContainsFunc(outcome.Changes, func(c Change) bool { return c.Action == ActionDelete }):
-			outcome.Held = "the profile is protected, so it deletes nothing " + confirmation
+		case profile.GetSpec().Removal.Protected && outcome.drops && !loss:
+			outcome.Held = "the profile is protected, and the change drops a part of it, " + confirmation
 		}
 		outcomes[cluster] = outcome
 	}
@@ -123,20 +122,19 @@ func (p *planner) notesOn(ctx context.Context, id fleet.ProfileID, outcomes map[
 		return notes
 	}
 
-	status := before.GetStatus()
+	status, guessed := before.GetStatus(), p.running(ctx, id) == nil
 	_, pinned := before.GetAnnotations()[capstanv1.PinnedRevisionAnnotation]
+	takenBack := status.RunningRevision != "" && status.RunningRevision != status.Revision
 	ready := meta.FindStatusCondition(status.Conditions, configv1.ReadyCondition)
 	switch {
-	case len(outcomes) == 0:
-	case status.RunningRevision != "" && status.RunningRevision != status.Revision:
-		note(true, "it is compared with its spec on the hub, but its clusters have been taken back to revision %s", status.RunningRevision)
-	case pinned:
-		note(true, "it is compared with the hub's present content, which may not have been promoted to it yet")
-	case ready != nil && ready.Status != metav1.ConditionTrue && status.Clusters.Matched > 0 && !before.isDryRun():
+	case status.Clusters.Matched == 0 || before.isDryRun():
+	case guessed && (pinned || takenBack || before.stalled != nil || selection.IsPaused(before.AnyProfile)):
+		note(true, "its clusters may run an earlier revision, which you may not read, so it is compared with its spec on the hub")
+	case len(outcomes) > 0 && ready != nil && ready.Status != metav1.ConditionTrue:
 		note(true, "it is not ready on the hub (%s), so some clusters may not run what it is compared with", ready.Reason)
 	}
-	if unresolved := ranges(before.GetSpec()); len(unresolved) > 0 && after != nil && p.fetcher.stored(ctx, before.AnyProfile) == nil {
-		note(true, "the hub's revision cannot be read, so clusters are taken to run the latest of %s", some(unresolved))
+	if unresolved := ranges(before.GetSpec()); guessed && after != nil {
+		note(len(unresolved) > 0, "you may not read the hub's revision, so clusters are taken to run the latest of %s", some(unresolved))
 	}
 	return notes
 }

@@ -60,13 +60,12 @@ func Render(ctx context.Context, request Request, target Target) (*Manifests, er
 		return nil, err
 	}
 	result := &Manifests{Cluster: cluster.ID.String()}
-	profiles := slices.SortedFunc(maps.Keys(s.after.profiles), compareProfiles)
 	for _, name := range target.Profiles {
-		if !slices.ContainsFunc(profiles, func(id fleet.ProfileID) bool { return id.Name == name }) {
-			return nil, fmt.Errorf("there is no profile %q%s", name, suggest(name, profiles, func(id fleet.ProfileID) string { return id.Name }))
+		if !slices.ContainsFunc(s.profiles, func(id fleet.ProfileID) bool { return id.Name == name }) {
+			return nil, fmt.Errorf("there is no profile %q%s", name, suggest(name, s.profiles, func(id fleet.ProfileID) string { return id.Name }))
 		}
 	}
-	for _, id := range profiles {
+	for _, id := range s.profiles {
 		named := slices.Contains(target.Profiles, id.Name)
 		switch profile := s.after.profiles[id]; {
 		case len(target.Profiles) > 0 && !named:

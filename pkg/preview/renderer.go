@@ -45,8 +45,7 @@ type renderer struct {
 	inputs   *inputs
 	features []render.Feature
 
-	// previous returns the revision that a profile had before this world, or nil.
-	previous  func(context.Context, fleet.ProfileID) *render.Revision
+	freeze    freezer
 	revisions *memo[fleet.ProfileID, *render.Revision]
 	shared    *memo[sharingKey, *rendering]
 }
@@ -56,21 +55,18 @@ type sharingKey struct {
 	namespace string
 }
 
-// newRenderer returns a renderer that starts from the hub's stored revisions.
-func newRenderer(w *world, f *fetcher, features []render.Feature) *renderer {
+// freezer returns the revision that a profile's clusters get in one world.
+type freezer func(context.Context, fleet.ProfileID) (*render.Revision, error)
+
+func newRenderer(w *world, f *fetcher, features []render.Feature, freeze freezer) *renderer {
 	return &renderer{
 		world: w, features: features, inputs: &inputs{fetcher: f, store: w.store, sources: newMemo[render.SourceKey, *render.Source](0)},
-		previous: func(ctx context.Context, id fleet.ProfileID) *render.Revision {
-			return f.stored(ctx, w.profiles[id].AnyProfile)
-		},
-		revisions: newMemo[fleet.ProfileID, *render.Revision](0), shared: newMemo[sharingKey, *rendering](0),
+		freeze: freeze, revisions: newMemo[fleet.ProfileID, *render.Revision](0), shared: newMemo[sharingKey, *rendering](0),
 	}
 }
 
 func (r *renderer) revision(ctx context.Context, id fleet.ProfileID) (*render.Revision, error) {
-	return r.revisions.get(id, func() (*render.Revision, error) {
-		return render.Freeze(ctx, r.profiles[id].AnyProfile, r.inputs, r.previous(ctx, id))
-	})
+	return r.revisions.get(id, func() (*render.Revision, error) { return r.freeze(ctx, id) })
 }
 
 // render returns an error only for the trouble of this program, such as a right that its user lacks.

@@ -78,6 +78,9 @@ type Outcome struct {
 
 	// Approximations say where the cluster may get something other than what is shown.
 	Approximations []string `json:"approximations,omitempty"`
+
+	// drops is set if the profile would stop asking for an object or a release.
+	drops bool
 }
 
 // Action is what would be done to an object or a release.

@@ -28,7 +28,7 @@ func (p *planner) visit(cluster fleet.ClusterID) *visit {
 func (v *visit) presence(id fleet.ProfileID) (has, would bool) {
 	has, would = v.before.has(id, v.cluster), v.after.has(id, v.cluster)
 	after := v.after.profiles[id]
-	if has && v.before.profiles[id].isDryRun() && (!would || !after.isDryRun()) {
+	if before := v.before.profiles[id]; has && (before.isDryRun() && (!would || !after.isDryRun()) || before.hasNeverRun()) {
 		has = false
 	}
 	// A stalled profile stays as it is, and so does what a dry run no longer selects.
@@ -103,6 +103,7 @@ func (v *visit) outcome(id fleet.ProfileID, d *difference, contest *contest) Out
 
 	left := o.Effect == EffectLoss && v.governing(id).GetSpec().StopMatchingBehavior == configv1.LeavePolicies
 	for _, c := range d.changes {
+		o.drops = o.drops || c.dropped && !c.charted
 		switch heir, inherited := contest.heirs[c.id]; {
 		case left:
 			c.Change = Change{Action: ActionKeep, Object: c.Object, Detail: "left running, by LeavePolicies"}
@@ -114,7 +115,7 @@ func (v *visit) outcome(id fleet.ProfileID, d *difference, contest *contest) Out
 		o.Changes = append(o.Changes, c.Change)
 	}
 
-	if o.Effect == EffectGain && v.before.has(id, v.cluster) {
+	if o.Effect == EffectGain && v.before.has(id, v.cluster) && v.before.profiles[id].isDryRun() {
 		o.Approximations = append(slices.Clip(o.Approximations), "the profile is in DryRun now, so it is taken to have deployed nothing")
 	}
 	if len(d.contested) > 0 {

@@ -189,6 +189,8 @@ func (w *world) unlisted(ctx context.Context) (kinds []string) {
 
 func (p *worldProfile) isDryRun() bool { return p.GetSpec().SyncMode == configv1.SyncModeDryRun }
 
+func (p *worldProfile) hasNeverRun() bool { return p.stalled != nil && p.GetStatus().Revision == "" }
+
 // kubernetesVersion is "" for a cluster that has not told its own.
 func kubernetesVersion(cluster *fleet.Cluster) string {
 	if cluster.Agent != nil && fleet.VersionLabel(cluster.Agent.Status.KubernetesVersion) != "" {

@@ -1,6 +1,7 @@
 package lint
 
 import (
+	"errors"
 	"fmt"
 	"maps"
 	"reflect"
@@ -129,7 +130,14 @@ func checkCode(d *document, source *render.Source) bool {
 	case isTemplate:
 		d.checkTexts(source, func(text []byte) error { return template.Check("data", string(text)) })
 	case isLua:
-		d.checkTexts(source, errorOf(func(text []byte) (*script.Lua, error) { return script.CompileLua(string(text)) }))
+		d.checkTexts(source, func(text []byte) error {
+			_, err := script.CompileLua(string(text))
+			// The parser quotes the script.
+			if failure, ok := errors.AsType[*script.Error](err); ok && d.Object.GetKind() == render.SecretKind {
+				return &script.Error{Line: failure.Line, Message: "invalid Lua"}
+			}
+			return err
+		})
 	default:
 		for _, key := range slices.Sorted(maps.Keys(annotations)) {
 			if near := fleetview.Nearest(key, []string{configv1.TemplateAnnotation, configv1.LuaAnnotation}); len(near) > 0 {

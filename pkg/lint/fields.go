@@ -86,13 +86,7 @@ func (c nameChecker) mend(path *field.Path, fields map[string]any, key string, s
 	delete(fields, key)
 
 	known := slices.Sorted(maps.Keys(shape.Properties))
-	near := fleetview.Nearest(strings.NewReplacer("_", "", "-", "").Replace(key), known)
-	places := placesOf(key, "", c.root)
-	if len(near) == 0 && len(places) == 0 {
-		near = slices.DeleteFunc(slices.Clone(known), func(name string) bool {
-			return len(key) < 3 || !strings.Contains(strings.ToLower(name), strings.ToLower(key))
-		})
-	}
+	near, places := meant(key, known), placesOf(key, "", c.root)
 	switch {
 	case len(near) > 0:
 		c.fail(path.String(), "unknown field; did you mean %s?", alternatives(near, "%q"))
@@ -106,6 +100,20 @@ func (c nameChecker) mend(path *field.Path, fields map[string]any, key string, s
 	}
 	fields[near[0]] = value
 	return near[0]
+}
+
+// meant returns the known names that a key is a misspelling of, or else a part of.
+func meant(key string, known []string) []string {
+	const short = 4
+	word := strings.ToLower(strings.NewReplacer("_", "", "-", "").Replace(key))
+	// Two slips turn any short word into any other.
+	near := slices.DeleteFunc(fleetview.Nearest(word, known), func(name string) bool {
+		return len(word) <= short && !strings.HasPrefix(word, name[:1])
+	})
+	if len(near) > 0 || len(word) < short {
+		return near
+	}
+	return slices.DeleteFunc(slices.Clone(known), func(name string) bool { return !strings.Contains(strings.ToLower(name), word) })
 }
 
 // placesOf lists the paths at which a field of this name exists, for one that is indented wrongly.

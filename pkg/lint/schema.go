@@ -176,8 +176,8 @@ func checkMetadata(d *document, namespaced bool) field.ErrorList {
 func (d *document) refuse(refusals field.ErrorList) {
 	slices.SortStableFunc(refusals, func(a, b *field.Error) int { return strings.Compare(a.Field, b.Field) })
 	for _, refusal := range refusals {
-		// The validator repeats, with no field, what it has said of a field that may have two types.
-		if refusal.Field != (*field.Path)(nil).String() || len(refusals) == 1 {
+		// The validator repeats, also with no field, what it has said of a field that may have two types.
+		if !d.hasFailed(refusal.Field) && (refusal.Field != (*field.Path)(nil).String() || len(refusals) == 1) {
 			d.fail(refusal.Field, "%s", explain(refusal))
 		}
 	}

@@ -154,7 +154,7 @@ var _ = Describe("A plan", func() {
 		}
 
 		Eventually(as).WithArguments(fmt.Sprintf(own, deploys("web")), source("web", settings("web", "one"))).Should(say("Added to 1 cluster", "you may not list every ClusterProfile"))
-		Expect(as(fmt.Sprintf(own, "policyRefs: [{kind: ConfigMap, namespace: default, name: web}]"))).To(say("a Profile reads only its own namespace"))
+		Expect(as(fmt.Sprintf(own, "policyRefs: [{kind: ConfigMap, namespace: '{{ .ClusterName }}', name: web}]"))).To(say("a Profile reads only its own namespace"))
 		Expect(as(fmt.Sprintf(own, "policyRefs: [{kind: Secret, name: web}]"))).Error().To(MatchError(ContainSubstring("forbidden")))
 		Expect(as(profile("not-mine"))).Error().To(MatchError(ContainSubstring("forbidden")))
 	})

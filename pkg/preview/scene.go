@@ -80,7 +80,7 @@ func newScene(ctx context.Context, request Request) (*scene, error) {
 }
 
 func compareProfiles(a, b fleet.ProfileID) int {
-	return cms.Or(cms.Compare(a.Namespace, b.Namespace), cms.Compare(a.Name, b.Name))
+	return cmp.Or(cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name))
 }
 
 func (s *scene) isEdited(key Key) bool {

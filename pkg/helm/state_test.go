@@ -24,6 +24,7 @@ func TestHistoryStates(t *testing.T) {
 		"deployed uninstalled":          {absent, 0},
 		"failed failed":                 {absent, 0},
 		"uninstalled failed":            {absent, 0},
+		"superseded uninstalled failed": {absent, 0},
 		"deployed failed":               {failed, 1},
 		"superseded failed":             {failed, 0},
 		"superseded":                    {failed, 0},
@@ -64,6 +65,18 @@ func TestHistoryStates(t *testing.T) {
 	}
 }
 
+func TestFailedInstallsAreCountedBeyondTheHistory(t *testing.T) {
+	for statuses, want := range map[string]int{
+		"": 0, "7:uninstalled": 0, "6:deployed 7:failed": 0, "6:failed 7:failed": 7, "5:uninstalled 6:failed 7:failed": 2,
+	} {
+		var revisions history
+		for word := range strings.FieldsSeq(statuses) {
+			revisions = append(revisions, &release.Release{Version: int(word[0] - '0'), Info: &release.Info{Status: release.Status(word[2:])}})
+		}
+		NewWithT(t).Expect(revisions.failedInstalls()).To(Equal(want), statuses)
+	}
+}
+
 func TestMadeFrom(t *testing.T) {
 	web := func() *chart.Chart {
 		return &chart.Chart{
@@ -83,6 +96,7 @@ func TestMadeFrom(t *testing.T) {
 		"another chart":        {func(r *release.Release) { r.Chart.Metadata.Name = "other" }, false},
 		"another version":      {func(r *release.Release) { r.Chart.Metadata.Version = "1.0.1" }, false},
 		"an edited template":   {func(r *release.Release) { r.Chart.Templates[0].Data = nil }, false},
+		"other defaults":       {func(r *release.Release) { r.Chart.Values = map[string]any{"a": 1} }, false},
 		"a template fewer":     {func(r *release.Release) { r.Chart.Templates = r.Chart.Templates[:1] }, false},
 		"no chart in a record": {func(r *release.Release) { r.Chart = nil }, false},
 	} {

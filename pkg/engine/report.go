@@ -138,7 +138,7 @@ func describe(r *run, hash string, record *inventory.Record, awaited []string) p
 	}
 	for _, id := range releases.InOrder() {
 		deployed := releases[id].Release
-		release := plan.ReleaseReport{ReleaseName: id.ReleaseName(), Chart: deployed.ChartName, Version: deployed.ChartVersion}
+		release := plan.ReleaseReport{ReleaseName: id.ReleaseName(), Chart: deployed.ChartName, Version: deployed.ChartVersion, Warning: deployed.OutdatedCRDs}
 		if err := r.releaseErrors[id]; err != nil {
 			release.Conflict, release.Message = is[*conflictError](err), err.Error()
 		}

@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
+	"net"
 	"net/http"
 
 	"helm.sh/helm/v3/pkg/engine"
@@ -24,7 +26,7 @@ func (c *Client) Preview(ctx context.Context, request Request) (ids []inventory.
 	defer recoverInto(&err)
 	s := c.newSession(ctx, request.ReleaseName, nil)
 	revisions, err := s.history()
-	if apierrors.IsForbidden(err) {
+	if err != nil && !mayPass(err) {
 		return nil, err
 	}
 	if err == nil {
@@ -46,6 +48,15 @@ func (c *Client) Preview(ctx context.Context, request Request) (ids []inventory.
 		ids = append(ids, inventory.IDOf(manifest))
 	}
 	return ids, err
+}
+
+// mayPass tells the failure of a request from its refusal, which would be the same each time.
+func mayPass(err error) bool {
+	if status, answered := errors.AsType[*apierrors.StatusError](err); answered {
+		return status.ErrStatus.Code >= http.StatusInternalServerError || apierrors.IsTooManyRequests(err) || apierrors.IsUnauthorized(err)
+	}
+	_, unreachable := errors.AsType[net.Error](err)
+	return unreachable || errors.Is(err, io.ErrUnexpectedEOF)
 }
 
 // lookupTransport notes how a chart's last lookup went, since Helm turns its error into text.

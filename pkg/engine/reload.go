@@ -73,6 +73,8 @@ func (k reloadKeeper) AwaitTurn(ctx context.Context) bool {
 	}
 }
 
+func (k reloadKeeper) MayRestart(ctx context.Context) error { return k.checkAccount(ctx, k.identity) }
+
 func (k reloadKeeper) Baseline() (baseline reload.Baseline) {
 	k.locked(func() {
 		for _, holding := range k.inventory.Holdings(k.id) {

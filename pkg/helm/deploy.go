@@ -65,6 +65,7 @@ func (s *session) deploy(ctx context.Context, request Request) (*Result, error) 
 	if err != nil {
 		return nil, err
 	}
+	followsAPIs := asksForAPIs(enabled, request.Values)
 	chartCRDs, err := s.inspectCRDs(ctx, request, enabled)
 	if err != nil {
 		return nil, err
@@ -90,8 +91,7 @@ func (s *session) deploy(ctx context.Context, request Request) (*Result, error) 
 		return nil, err
 	}
 
-	// A subchart that is switched off cannot ask.
-	if result.Revision = revision.Version; asksForAPIs(enabled, request.Values) {
+	if result.Revision = revision.Version; followsAPIs {
 		if current {
 			err = s.useCurrentAPIs(request)
 		}

@@ -36,6 +36,9 @@ type Keeper interface {
 	// AwaitTurn waits for as long as nothing may be restarted. It returns false if ctx ends.
 	AwaitTurn(ctx context.Context) bool
 
+	// MayRestart is asked before each restart, and returns why there must be none.
+	MayRestart(ctx context.Context) error
+
 	// Baseline returns what was last passed to Advance, also before a restart of the program.
 	Baseline() Baseline
 
@@ -125,6 +128,9 @@ func (f *follower) restartIfDue(ctx context.Context, workload *unstructured.Unst
 	baseline := f.keeper.Baseline()
 	next, changed := baseline.advance(workload, seen)
 	if len(changed) > 0 {
+		if err := f.keeper.MayRestart(ctx); err != nil {
+			return err
+		}
 		patch := fmt.Appendf(nil, `{"metadata":{"uid":%q},"spec":{"template":{"metadata":{"annotations":{%q:%q}}}}}`, workload.GetUID(), Annotation, markFor(seen))
 		if _, err := f.workloads().Patch(ctx, f.workload.Name, types.MergePatchType, patch, metav1.PatchOptions{FieldManager: fieldManager}); err != nil {
 			return fmt.Errorf("restarting it: %w", err)

@@ -46,6 +46,23 @@ var _ = Describe("A tenant's chart", func() {
 		Expect(alpha.revisions()).To(BeEmpty())
 	})
 
+	It("is not reloaded for a Secret that its account may not read, and says so", func() {
+		alpha.apply(`
+			apiVersion: rbac.authorization.k8s.io/v1
+			kind: Role
+			metadata: {namespace: $ID-private, name: deployer}
+			rules: [{apiGroups: [apps], resources: [deployments], verbs: ["*"]}]`, `
+			apiVersion: rbac.authorization.k8s.io/v1
+			kind: RoleBinding
+			metadata: {namespace: $ID-private, name: deployer}
+			roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: deployer}
+			subjects: [{kind: ServiceAccount, namespace: $ID, name: team}]`)
+		p := asTenant("reloader: true", deliver(configv1.FeatureHelm, "web", private(mounting("web", "secret: {secretName: keys}"))))
+
+		Eventually(p.feature(alpha, configv1.FeatureHelm)).Should(And(
+			beProvisioned(), HaveField("Awaiting", ConsistOf(mention("Deployment $ID-private/web", "reloader", "secrets", "forbidden")))))
+	})
+
 	It("neither takes over, uninstalls nor keeps from removal what its account has no right to", func() {
 		const elsewhere = "releaseNamespace: $ID-private"
 		cni := publish(chart("cni", "1.0.0", private(settings("cni", "admin"))))

@@ -12,17 +12,18 @@ import (
 	"capstan.dev/capstan/test/sandbox"
 )
 
+// mounting is a Deployment with one volume. It leaves its pods' annotations null, as many charts do.
+func mounting(name, volume string) string {
+	manifest := strings.Replace(deployment(name, 1), "spec: {containers:", "spec: {volumes: [{name: config, "+volume+"}], containers:", 1)
+	return strings.Replace(manifest, "metadata: {labels:", "metadata: {annotations: null, labels:", 1)
+}
+
 var _ = Describe("The reloader", func() {
 	const (
 		on = "reloader: true"
 		// beyondSettling is longer than the reloader lets changes settle.
 		beyondSettling = 2 * time.Second
 	)
-	// mounting leaves its pods' annotations null, as many charts do.
-	mounting := func(name, volume string) string {
-		manifest := strings.Replace(deployment(name, 1), "spec: {containers:", "spec: {volumes: [{name: config, "+volume+"}], containers:", 1)
-		return strings.Replace(manifest, "metadata: {labels:", "metadata: {annotations: null, labels:", 1)
-	}
 	markOf := func(name string) func() any {
 		return func() any {
 			annotations, _ := alpha.deployment(name).field("spec.template.metadata.annotations").(map[string]any)
@@ -54,6 +55,10 @@ var _ = Describe("The reloader", func() {
 		Consistently(markOf("web"), beyondSettling).Should(Equal(mark))
 		Expect(alpha.logged("Restarted", p)).To(HaveLen(1))
 		Expect(alpha.logged("Drift", p)).To(BeEmpty())
+
+		alpha.deployment("web").patch("spec: {replicas: 5}")
+		Eventually(alpha.deployment("web").replicas).Should(BeEquivalentTo(1))
+		Expect(markOf("web")()).To(Equal(mark), "a repair should restart nothing")
 	})
 
 	It("follows a projected Secret that someone else keeps, and only while it is on", func() {
@@ -74,6 +79,21 @@ var _ = Describe("The reloader", func() {
 		rotate("third")
 		p.update(web, on)
 		Consistently(markOf("web"), beyondSettling).Should(Equal(mark))
+	})
+
+	It("waits while the profile is paused, and then catches up", func() {
+		alpha.apply(settings("config", "one"))
+		audit := alpha.Audit().FromNow()
+		p := provisioned("web", on, deliver(configv1.FeatureResources, "web", mounting("web", "configMap: {name: config}")))
+		awaitFirstSight(audit, "config")
+
+		p.object().patch("metadata: {annotations: {" + configv1.ClusterPausedAnnotation + ": 'true'}}")
+		alpha.catchUp()
+		alpha.configMap("config").meddle()
+		Consistently(markOf("web"), beyondSettling).Should(BeNil())
+
+		p.object().patch("metadata: {annotations: {" + configv1.ClusterPausedAnnotation + ": null}}")
+		Eventually(markOf("web")).ShouldNot(BeNil())
 	})
 
 	It("restarts, after the agent's own restart, only what changed while it was down", Serial, func() {

@@ -15,7 +15,7 @@ var _ = Describe("A patched chart", func() {
 
 	It("is stored as patched, hooks included unless it says nohooks", func() {
 		hooked := publish(chart("hooked", "1.0.0", settings("{{ .Release.Name }}", "chart"),
-			amended(settings("{{ .Release.Name }}-hook", "chart"), "annotations: {helm.sh/hook: pre-install}")))
+			amended(settings(`"{{ .Release.Name }}-hook"`, "chart"), "annotations: {helm.sh/hook: pre-install}")))
 		var releases []string
 		for _, strategy := range []string{"combined", "separate", "nohooks"} {
 			releases = append(releases, release(strategy, hooked, "options: {postRenderStrategy: "+strategy+"}"))
@@ -44,6 +44,17 @@ var _ = Describe("A patched chart", func() {
 		p.update(both)
 		Expect(alpha.configMap("aimed").value()).To(Equal("default"))
 		Expect(alpha.revisions()).To(ConsistOf("aimed.v2 superseded", "aimed.v3 deployed", "spared.v1 deployed"))
+	})
+
+	It("is adopted with no revision if it was patched to the same effect", func() {
+		echo := publish(echoChart("1.0.0"))
+		for _, name := range []string{"alike", "other"} {
+			alpha.helm("install " + name + " " + saved("chart.tgz", echo.Archive()) + " -n $ID --post-renderer sed --post-renderer-args s/default/" + name + "/")
+		}
+
+		provisioned("web", helmCharts(release("alike", echo), release("other", echo)), setting(".*", "alike"))
+		Expect(alpha.revisions()).To(ConsistOf("alike.v1 deployed", "other.v1 superseded", "other.v2 deployed"))
+		Expect(alpha.configMap("other").value()).To(Equal("alike"))
 	})
 
 	It("is left as it runs by a patch that does not fit", func() {

@@ -30,7 +30,7 @@ const (
 	Hidden
 	// NoSuchPath means that the origin exists, and lacks what was selected.
 	NoSuchPath
-	// Unusable means that the request, or what it selects, is wrong.
+	// Unusable means that the request, or what it selects, is wrong or too large.
 	Unusable
 	// DependencyFailed means that a chart's dependency could not be fetched.
 	DependencyFailed
@@ -54,11 +54,23 @@ func problemf(format string, args ...any) error {
 	return problem(fmt.Sprintf(format, args...))
 }
 
+// overLimit is a problem that another try would only repeat, at a high cost.
+type overLimit struct{ problem }
+
+func (o overLimit) Unwrap() error { return o.problem }
+
+func overLimitf(format string, args ...any) error {
+	return overLimit{problem(fmt.Sprintf(format, args...))}
+}
+
 const errDigestMismatch = problem("the download does not match its digest")
 
 // failed words an error of a transfer afresh. The original can hold ports, times,
 // signed URLs and whatever the server chose to say.
 func failed(doing string, err error) error {
+	if _, ok := errors.AsType[overLimit](err); ok {
+		return overLimitf("%s: %s", doing, cause(err))
+	}
 	return problemf("%s: %s", doing, cause(err))
 }
 

@@ -47,7 +47,7 @@ func checkPackSize(pack []byte, limit int64) error {
 		return err
 	}
 	if count > maxPackObjects {
-		return problemf("it has more objects than the limit of %d", maxPackObjects)
+		return overLimitf("it has more objects than the limit of %d", maxPackObjects)
 	}
 	left := limit
 	for range count {

@@ -50,7 +50,7 @@ func (s *Snapshot) reserve(name string, size int64) error {
 	case escapes(name):
 		return problemf("entry %q is outside the archive", name)
 	case s.added > maxEntries:
-		return problemf("it has more entries than the limit of %d", maxEntries)
+		return overLimitf("it has more entries than the limit of %d", maxEntries)
 	case size > s.limit-s.size:
 		return unpacksTooLarge(s.limit)
 	}
@@ -59,7 +59,7 @@ func (s *Snapshot) reserve(name string, size int64) error {
 }
 
 func unpacksTooLarge(limit int64) error {
-	return problemf("it unpacks to more than the limit of %d bytes", limit)
+	return overLimitf("it unpacks to more than the limit of %d bytes", limit)
 }
 
 // addDownload adds a tarball's files or a single one, gzipped or not.

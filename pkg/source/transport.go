@@ -114,11 +114,11 @@ type boundedBody struct {
 func (b *boundedBody) Read(p []byte) (int, error) {
 	n, err := b.ReadCloser.Read(p)
 	if b.read += int64(n); b.read > b.limit {
-		return 0, problemf("it is over the limit of %d bytes", b.limit)
+		return 0, overLimitf("it is over the limit of %d bytes", b.limit)
 	}
 	return n, err
 }
 
 func tooLarge(size, limit int64) error {
-	return problemf("it has %d bytes, over the limit of %d", size, limit)
+	return overLimitf("it has %d bytes, over the limit of %d", size, limit)
 }

@@ -83,9 +83,12 @@ func (t *Trees) Download(ctx context.Context, origin Origin, known string) (*Sna
 	defer cancel()
 	snapshot, err := t.download(limited, location, origin, known)
 	_, classified := errors.AsType[*Error](err)
+	_, oversized := errors.AsType[overLimit](err)
 	switch {
 	case err == nil, errors.Is(err, ErrUnchanged), classified:
 		return snapshot, err
+	case oversized:
+		return nil, &Error{Kind: Unusable, Cause: err}
 	case ctx.Err() != nil:
 		return nil, ctx.Err()
 	case limited.Err() != nil:

@@ -229,8 +229,8 @@ func TestTreesAreBounded(t *testing.T) {
 		f.limits.bundleBytes = 50
 		f.Expect(f.read(origin, FormTree)).Error().To(failAs(Unusable, "over the limit of 50; name fewer paths"))
 		f.limits.snapshotBytes = 50_000
-		f.Expect(f.read(origin, FormTree)).Error().To(MatchError(ContainSubstring("unpacks to more than the limit of 50000 bytes")))
+		f.Expect(f.read(origin, FormTree)).Error().To(failAs(Unusable, "unpacks to more than the limit of 50000 bytes"))
 		f.limits.downloadBytes = 100
-		f.Expect(f.read(origin, FormTree)).Error().To(MatchError(ContainSubstring("over the limit of 100")))
+		f.Expect(f.read(origin, FormTree)).Error().To(failAs(Unusable, "over the limit of 100"))
 	})
 }

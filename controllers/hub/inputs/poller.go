@@ -61,24 +61,27 @@ func (p *poller) run() {
 		} else {
 			delays = task.Delays(firstRetryDelay, maxRetryDelay)
 		}
-		p.wait(interval)
+		p.wait(interval, len(p.packed) < len(wanted))
 	}
 }
 
 // wait returns when it is time to poll, or when something new is asked for.
-func (p *poller) wait(interval time.Duration) {
+// While something is left to pack, the snapshot is kept for it.
+func (p *poller) wait(interval time.Duration, unfinished bool) {
 	due, old := time.After(interval), time.After(snapshotLife)
-	for {
+	for waiting := true; waiting; {
 		select {
 		case <-old:
-			p.snapshot = nil
-			continue
 		case <-due:
-			p.snapshot = nil
+			waiting = false
 		case <-p.asked:
+			return
 		case <-p.lifetime.Done():
+			return
 		}
-		return
+		if !unfinished {
+			p.snapshot = nil
+		}
 	}
 }
 

@@ -899,7 +899,8 @@ spec:
                     valuesFrom:
                       description: |-
                         valuesFrom names ConfigMaps and Secrets in which each data key is one
-                        variable. They override values.
+                        variable. They override values, and those that are not templates override
+                        those that are.
                       items:
                         description: |-
                           ValueFrom names a ConfigMap or Secret on the hub, all of whose data keys are
@@ -3780,7 +3781,8 @@ spec:
                     valuesFrom:
                       description: |-
                         valuesFrom names ConfigMaps and Secrets in which each data key is one
-                        variable. They override values.
+                        variable. They override values, and those that are not templates override
+                        those that are.
                       items:
                         description: |-
                           ValueFrom names a ConfigMap or Secret on the hub, all of whose data keys are

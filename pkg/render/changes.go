@@ -2,9 +2,7 @@ package render
 
 import (
 	"bytes"
-	"cmp"
 	"fmt"
-	"maps"
 	"reflect"
 	"slices"
 	"strings"
@@ -33,18 +31,6 @@ func (r *Revision) Changes(previous *Revision) []string {
 		changes = append(changes, "the identity changed")
 	}
 	return append(changes, r.changes(&previous.Frozen)...)
-}
-
-// Changes is as a Revision's. Either may be nil.
-func (c *ClusterContent) Changes(previous *ClusterContent) []string {
-	c, previous = cmp.Or(c, &ClusterContent{}), cmp.Or(previous, &ClusterContent{})
-	var changes []string
-	for _, key := range slices.Sorted(maps.Keys(c.Charts)) {
-		if now := describeChart(c.Charts[key].Chart); now != describeChart(previous.Charts[key].Chart) {
-			changes = append(changes, now)
-		}
-	}
-	return append(changes, c.changes(&previous.Frozen)...)
 }
 
 // changedFields returns the JSON names of the fields that differ.

@@ -37,7 +37,7 @@ func Freeze(ctx context.Context, profile configv1.AnyProfile, inputs Inputs, pre
 		if sameSpec {
 			before = new(previous.Charts[index])
 		}
-		r.Charts[index], err = reader.freezeChart(ctx, chart, before, previous.FetchedCharts())
+		r.Charts[index], err = reader.freezeChart(ctx, chart, before, fetched(previous.Charts))
 		return err
 	})
 	if err == nil && r.unsettled && content.DigestOf(r) != content.DigestOf(previous) {

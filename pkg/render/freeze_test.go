@@ -131,7 +131,6 @@ templateResourceRefs: [{identifier: versions, resource: {kind: ConfigMap, name: 
 
 	put("new", "2.0.0")
 	current := w.frozenFor(revision, old)
-	w.Expect(current.Changes(old)).To(ConsistOf("chart web 2.0.0", "ConfigMap fleet/dev changed in a", `ConfigMap fleet/versions, as "versions", changed`, ContainSubstring(`branch "dev": at`)))
 
 	w.git.TakeDown()
 	w.web.TakeDown()

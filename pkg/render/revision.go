@@ -97,7 +97,7 @@ func (r *Revision) frozen() []*Frozen {
 func (r *Revision) isTenant() bool { return r.Profile.Namespace != "" }
 
 // Refs lists the stored content that the revision needs.
-func (r *Revision) Refs() []content.Ref { return r.refs(r.FetchedCharts()) }
+func (r *Revision) Refs() []content.Ref { return r.refs(fetched(r.Charts)) }
 
 // Refs lists the stored content that c, which may be nil, needs.
 func (c *ClusterContent) Refs() []content.Ref {
@@ -118,9 +118,6 @@ func (f *Frozen) refs(charts []plan.Chart) (refs []content.Ref) {
 	}
 	return refs
 }
-
-// FetchedCharts lists the packaged charts that the revision holds.
-func (r *Revision) FetchedCharts() []plan.Chart { return fetched(r.Charts) }
 
 func fetched[K comparable](frozen map[K]FrozenChart) (charts []plan.Chart) {
 	for _, c := range frozen {

@@ -142,6 +142,30 @@ var _ = Describe("An agentless cluster", sharingClusters, func() {
 		unchanged()
 	})
 
+	It("reads the Secret and key that it names, and renews for another account under another key", func() {
+		alpha.agentless = true
+		alpha.apply("{apiVersion: v1, kind: ServiceAccount, metadata: {namespace: $ID, name: renewed}}", `
+			apiVersion: rbac.authorization.k8s.io/v1
+			kind: ClusterRoleBinding
+			metadata: {name: $ID-renewed}
+			roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: cluster-admin}
+			subjects: [{kind: ServiceAccount, namespace: $ID, name: renewed}]`)
+		given := string(succeeding(os.ReadFile(alpha.Kubeconfig)))
+		putCredentials("access", files{"admin": given, "unrelated": "]["})
+		alpha.registration().set(`
+			kubeconfigName: access
+			kubeconfigKeyName: admin
+			tokenRequestRenewalOption: {renewTokenRequestInterval: 1h, saNamespace: $ID, saName: renewed, kubeconfigKeyName: fresh}`)
+		alpha.awaitConnected()
+
+		access := hub.secret("access")
+		Eventually(access.field).WithArguments("data.fresh").ShouldNot(BeNil())
+		token := succeeding(clientcmd.RESTConfigFromKubeConfig([]byte(access.decoded("fresh")))).BearerToken
+		Expect(claimsOf(token).Subject).To(Equal(text("system:serviceaccount:$ID:renewed")))
+		Expect(access.decoded("admin") == given).To(BeTrue(), "the user's own key should be left alone")
+		alpha.catchUp()
+	})
+
 	It("moves to pull mode in place, with one command", func() {
 		alpha.joinAgentless()
 		p := provisioned("web", withDriftDetection, deliverByAll(settingsOf("one")))

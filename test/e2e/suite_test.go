@@ -62,7 +62,7 @@ var _ = SynchronizedBeforeSuite(func(ctx context.Context) []byte {
 			{Namespace: fleetNamespace, Name: "beta", Labels: map[string]string{"env": "prod"}},
 			{Namespace: tenantNamespace, Name: "gamma", Labels: map[string]string{"env": "prod"}, Agentless: true},
 		},
-		HubFlags: []string{"--leader-elect=false", "--silence-timeout=9s"},
+		HubFlags: []string{"--leader-elect=false", "--silence-timeout=9s", "--profile-fetch-hosts=127.0.0.1"},
 	})
 	return []byte(box.Dir)
 }, func(dir []byte) {

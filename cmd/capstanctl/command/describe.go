@@ -12,7 +12,6 @@ import (
 	"golang.org/x/term"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	configv1 "capstan.dev/capstan/api/config/v1beta1"
 	"capstan.dev/capstan/pkg/fleetview"
 )
 
@@ -39,7 +38,7 @@ shown unless --type says otherwise.`,
   capstanctl describe cluster edge-1 -n fleet --grouping=false`,
 		Args: oneName,
 		RunE: func(cmd *cobra.Command, args []string) error {
-			only, known := map[string]configv1.ClusterType{"": "", "sveltos": configv1.ClusterTypeSveltos, "capi": configv1.ClusterTypeCapi}[strings.ToLower(typeName)]
+			only, known := clusterTypes[strings.ToLower(typeName)]
 			if !known {
 				return fmt.Errorf("unknown cluster type %q; use sveltos or capi", typeName)
 			}

@@ -156,11 +156,10 @@ func (e *Engine) awaitChecks(ctx context.Context, r *run, checks []*check.Check)
 			}
 		case <-outOfPatience:
 		}
-		state, failed := r.order.busyState(), failure{}
-		left := checkPatience - time.Since(r.checkedSince)
-		if outOfPatience = time.After(left); len(findings) > 0 && (left <= 0 || findings.AnyBroken()) {
-			state, failed = configv1.FeatureFailed, failure{plan.ReasonCheckFailed, plan.Clip(findings.String(), plan.MaxMessage)}
-			outOfPatience = nil
+		waited := time.Since(r.checkedSince)
+		state, failed := stateAtChecks(r.order, findings, waited)
+		if outOfPatience = nil; state != configv1.FeatureFailed {
+			outOfPatience = time.After(checkPatience - waited)
 		}
 		e.locked(func() {
 			e.setState(r, state, failed)
@@ -171,6 +170,14 @@ func (e *Engine) awaitChecks(ctx context.Context, r *run, checks []*check.Check)
 			return nil
 		}
 	}
+}
+
+// stateAtChecks gives checks time: most do not pass at first, and a failure can roll a fleet back.
+func stateAtChecks(o order, findings check.Findings, waited time.Duration) (configv1.FeatureStatus, failure) {
+	if findings.AnyBroken() || len(findings) > 0 && waited >= checkPatience {
+		return configv1.FeatureFailed, failure{plan.ReasonCheckFailed, plan.Clip(findings.String(), plan.MaxMessage)}
+	}
+	return o.busyState(), failure{}
 }
 
 // recordAt returns the record of a run's feature, or nil. The engine must be locked.

@@ -100,9 +100,12 @@ var _ = Describe("A profile's checks", func() {
 				Eventually(p.feature(alpha, feature)).Should(beAwaiting("preDeployChecks"))
 			}
 		}
+		// Its removal has each waiting chart rendered, once.
+		alpha.catchUp()
+
 		audit := alpha.Audit().FromNow()
 		alpha.catchUp()
-		Expect(succeeding(audit.Requests()).Where(func(request sandbox.Request) bool { return inOwnNamespace(request) && request.Verb != "watch" })).To(BeEmpty())
+		Consistently(func() sandbox.Requests { return succeeding(audit.Requests()).Where(inOwnNamespace) }).Should(BeEmpty())
 	})
 
 	It("see only what the profile's identity may", func() {

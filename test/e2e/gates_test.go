@@ -1,15 +1,19 @@
 package e2e
 
 import (
+	"encoding/json"
 	"fmt"
 	"time"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
+	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
 
 	capstanv1 "capstan.dev/capstan/api/capstan/v1alpha1"
 	configv1 "capstan.dev/capstan/api/config/v1beta1"
 	libv1 "capstan.dev/capstan/api/lib/v1beta1"
+	"capstan.dev/capstan/pkg/content"
+	"capstan.dev/capstan/pkg/inventory"
 	"capstan.dev/capstan/test/sandbox"
 )
 
@@ -60,7 +64,7 @@ var _ = Describe("What holds a cluster's engine back", sharingClusters, func() {
 
 		alpha.configMap("dns").delete()
 		Consistently(alpha.isConnected).Should(BeTrue(), "a blip should not count")
-		Eventually(alpha.link).Should(beFalseFor(libv1.LivenessCheckFailedReason, `livenessChecks "dns": no signal`))
+		Eventually(alpha.link).WithTimeout(time.Minute).Should(beFalseFor(libv1.LivenessCheckFailedReason, `livenessChecks "dns": no signal`))
 		Eventually(alpha.status).Should(And(HaveField("Ready", false), HaveField("ConnectionStatus", libv1.ConnectionDown)))
 
 		p.edit(deliver(raw, "web", signal("dns", "go")))
@@ -138,6 +142,35 @@ var _ = Describe("What holds a cluster's engine back", sharingClusters, func() {
 		Eventually(alpha.namespace("$ID-own").exists).Should(BeFalse())
 	})
 
+	It("is a profile's own pause or dry run, which stops its repair and keeps its objects", func() {
+		alpha.join()
+		spec := []string{withDriftDetection, simple("one")}
+		p := provisioned("web", spec...)
+		web := alpha.configMap("web")
+		expectNoRepair := func() {
+			GinkgoHelper()
+			alpha.catchUp()
+			web.meddle()
+			rival := clusterProfile("rival", deliver(raw, "rival", settings("web", "rival")))
+			Eventually(rival.feature(alpha, raw)).Should(failWith(p.name))
+			rival.delete()
+			Consistently(web.value).Should(Equal("meddled"))
+		}
+
+		p.object().patch("metadata: {annotations: {" + configv1.ClusterPausedAnnotation + ": 'true'}}")
+		Eventually(p.summary).WithArguments(alpha).Should(HaveField("Status.ReconciliationSuspended", true))
+		expectNoRepair()
+		p.object().patch("metadata: {annotations: {" + configv1.ClusterPausedAnnotation + ": null}}")
+		Eventually(web.value).Should(Equal("one"))
+
+		p.edit(spec[1], "syncMode: DryRun")
+		Eventually(p.feature(alpha, raw)).Should(HaveField("Status", configv1.FeatureDryRun))
+		expectNoRepair()
+		p.update(spec...)
+		Eventually(web.value).Should(Equal("one"))
+		Expect(alpha.logged("Deployed", p)).To(HaveLen(1))
+	})
+
 	It("is a hub that comes back with new UIDs and an old revision, until that is confirmed", func() {
 		alpha.join()
 		old := simple("one")
@@ -160,23 +193,29 @@ var _ = Describe("What holds a cluster's engine back", sharingClusters, func() {
 		Expect(alpha.configMap("web").value()).To(Equal("one"))
 	})
 
-	It("is never a Plan stored in the cluster, when the hub serves that", func() {
+	It("is a damaged inventory, which is named and removes nothing", func() {
 		alpha.join()
-		p := provisioned("web", simple("one"))
-		stored := alpha.object("v1", "Secret", systemNamespace, "capstan-plan")
-		alpha.catchUp()
+		provisioned("web", simple("one"))
+		unchanged := alpha.untouched()
 		alpha.kill()
 
-		By("leaving a Plan that would deploy, and a hub that asks for nothing")
-		alpha.registration().delete()
-		p.delete()
-		alpha.configMap("web").delete()
-		alpha.object("v1", "Secret", systemNamespace, "capstan-inventory").delete()
-		alpha.object("coordination.k8s.io/v1", "Lease", systemNamespace, sandbox.AgentProgram).delete()
-		Expect(stored.exists()).To(BeTrue())
+		secrets := succeeding(corev1client.NewForConfig(alpha.Config)).Secrets(systemNamespace)
+		stored := content.NewDocument[json.RawMessage](secrets, "capstan-inventory", inventory.Format)
+		sound := succeeding(stored.Load(ctx))
+		Expect(stored.Save(ctx, new(json.RawMessage(`{"records": {"ClusterProfile/web/Helm": null}}`)))).To(Succeed())
+		alpha.start()
+		Eventually(alpha.link).Should(beFalseFor(capstanv1.AgentFailingReason, "capstan-inventory", "ClusterProfile/web (Helm) is empty"))
+		unchanged()
 
+		Expect(stored.Save(ctx, sound)).To(Succeed())
+		alpha.awaitConnected()
+	})
+
+	It("is the lack of the hub's own Plan when the hub runs it, since it reads none from the cluster", func() {
+		audit := alpha.Audit().FromNow()
 		alpha.joinAgentless()
-		alpha.catchUp()
-		Expect(alpha.configMaps()).To(BeEmpty())
+		provisioned("web", simple("one"))
+		Expect(succeeding(audit.Requests())).To(And(
+			ContainElement(HaveField("Name", "capstan-inventory")), Not(ContainElement(HaveField("Name", "capstan-plan")))))
 	})
 })

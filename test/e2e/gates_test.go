@@ -27,7 +27,9 @@ var _ = Describe("What holds a cluster's engine back", sharingClusters, func() {
 			spec:
 			  %s:
 			  - name: %[2]s
-			    resourceSelectors: [{version: v1, kind: ConfigMap, namespace: $ID, name: %[2]s}]
+			    resourceSelectors:
+			    - {version: v1, kind: ConfigMap, namespace: $ID, name: %[2]s}
+			    - {group: apps, kind: DaemonSet, namespace: $ID}
 			    condition: 'function evaluate() return {result = #resources == 1, message = "no signal"} end'`, field, name)
 	}
 	// restartAgent returns once the new agent has followed a Plan.

@@ -8,7 +8,6 @@ import (
 
 	"golang.org/x/sync/errgroup"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/util/retry"
@@ -55,7 +54,7 @@ func (s *Survey) CarryOut(ctx context.Context, c client.Client) error {
 	return nil
 }
 
-func (k Kind) release(ctx context.Context, c client.Client, object *unstructured.Unstructured) error {
+func (k Kind) release(ctx context.Context, c client.Client, object *metav1.PartialObjectMetadata) error {
 	if slices.ContainsFunc(object.GetFinalizers(), isOrphaned) {
 		if err := retry.RetryOnConflict(retry.DefaultBackoff, func() error { return dropFinalizers(ctx, c, object) }); err != nil {
 			return err
@@ -79,7 +78,7 @@ func isOrphaned(finalizer string) bool {
 	return strings.HasSuffix("."+owner, "."+domain) && !slices.Contains(sharedFinalizers, finalizer)
 }
 
-func dropFinalizers(ctx context.Context, c client.Client, object *unstructured.Unstructured) error {
+func dropFinalizers(ctx context.Context, c client.Client, object *metav1.PartialObjectMetadata) error {
 	if err := c.Get(ctx, client.ObjectKeyFromObject(object), object); err != nil {
 		return err
 	}

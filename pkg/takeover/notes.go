@@ -56,7 +56,8 @@ func fold(notes []Note) (folded []Note) {
 	return folded
 }
 
-func (k Kind) notes() (notes []Note) {
+// obstacles returns what keeps a CRD from being replaced.
+func (k Kind) obstacles() []Note {
 	if !k.Implemented() {
 		return nil
 	}
@@ -67,12 +68,7 @@ func (k Kind) notes() (notes []Note) {
 	if k.definition.DeletionTimestamp != nil {
 		return []Note{{Blocking, "being deleted, with all of its objects", crd}}
 	}
-	for i := range k.objects {
-		review := review{object: &k.objects[i]}
-		review.run()
-		notes = append(notes, review.notes...)
-	}
-	return notes
+	return nil
 }
 
 // review gathers the notes on one object.
@@ -87,8 +83,9 @@ func (r *review) note(applies bool, severity Severity, message string) {
 	}
 }
 
-func (r *review) run() {
-	switch r.object.GetKind() {
+func notesOn(object *unstructured.Unstructured) []Note {
+	r := &review{object: object}
+	switch object.GetKind() {
 	case configv1.ClusterProfileKind:
 		r.profile(&configv1.ClusterProfile{})
 	case configv1.ProfileKind:
@@ -101,7 +98,10 @@ func (r *review) run() {
 		r.decode(&libv1.ClusterSet{})
 	case "Set":
 		r.decode(&libv1.Set{})
+	case "ClusterPromotion":
+		r.decode(&configv1.ClusterPromotion{})
 	}
+	return r.notes
 }
 
 // decode reads an object, less its status, as Capstan's type, and notes the fields that are lost by that.
@@ -177,7 +177,7 @@ func (r *review) cluster() {
 	}
 	r.note(cluster.Spec.WorkloadIdentity != nil, Unsupported, "this release does not support spec.workloadIdentity")
 	r.note(cluster.Annotations[configv1.ShardKeyAnnotation] != "", Unsupported, "this release does not support the annotation "+configv1.ShardKeyAnnotation)
-	r.note(cluster.Spec.PullMode, Caution, `pull mode: stop Sveltos's agent there, then install Capstan's with "capstanctl register cluster"`)
+	r.note(cluster.Spec.PullMode, Caution, `pull mode: stop Sveltos's agent there first, and afterwards install Capstan's with "capstanctl register cluster"`)
 }
 
 // summary looks for what only a summary knows, since it is about to be deleted.

@@ -39,7 +39,7 @@ type Survey struct {
 // Kind is one of Sveltos's CRDs, with its objects.
 type Kind struct {
 	definition *apiextensionsv1.CustomResourceDefinition
-	objects    []unstructured.Unstructured
+	objects    []metav1.PartialObjectMetadata
 
 	// successor is Capstan's CRD of the same name, or nil.
 	successor *apiextensionsv1.CustomResourceDefinition
@@ -71,11 +71,9 @@ func Inspect(ctx context.Context, c client.Reader) (*Survey, error) {
 		survey.Kinds = kinds
 	}
 	for i := range survey.Kinds {
-		kind := &survey.Kinds[i]
-		if kind.objects, err = listObjects(ctx, c, kind.definition); err != nil {
+		if err := survey.read(ctx, c, &survey.Kinds[i]); err != nil {
 			return nil, err
 		}
-		survey.Notes = append(survey.Notes, kind.notes()...)
 	}
 	survey.Notes = fold(survey.Notes)
 	survey.Controllers, err = runningControllers(ctx, c, len(survey.Kinds) > 0)
@@ -107,18 +105,28 @@ func foreignKinds(ctx context.Context, c client.Reader) ([]Kind, error) {
 	return kinds, nil
 }
 
-// listObjects reads the version that is stored, which needs no conversion webhook.
-func listObjects(ctx context.Context, c client.Reader, crd *apiextensionsv1.CustomResourceDefinition) (objects []unstructured.Unstructured, err error) {
-	gvk := schema.GroupVersionKind{Group: crd.Spec.Group, Version: storageVersion(crd), Kind: crd.Spec.Names.Kind + "List"}
+// read lists and reviews a kind's objects in the version that is stored, which needs no
+// conversion webhook. It keeps little of each, since a fleet has summaries by the ten thousand.
+func (s *Survey) read(ctx context.Context, c client.Reader, kind *Kind) error {
+	crd, obstacles := kind.definition, kind.obstacles()
+	s.Notes = append(s.Notes, obstacles...)
 	for next := ""; ; {
 		page := &unstructured.UnstructuredList{}
-		page.SetGroupVersionKind(gvk)
+		page.SetGroupVersionKind(schema.GroupVersionKind{Group: crd.Spec.Group, Version: storageVersion(crd), Kind: kind.Name() + "List"})
 		if err := c.List(ctx, page, client.Limit(pageSize), client.Continue(next)); err != nil {
-			return nil, fmt.Errorf("listing Sveltos's %s: %w", crd.Name, err)
+			return fmt.Errorf("listing Sveltos's %s: %w", crd.Name, err)
 		}
-		objects = append(objects, page.Items...)
+		for _, object := range page.Items {
+			if kind.Implemented() && len(obstacles) == 0 {
+				s.Notes = append(s.Notes, notesOn(&object)...)
+			}
+			kind.objects = append(kind.objects, metav1.PartialObjectMetadata{
+				TypeMeta:   metav1.TypeMeta{APIVersion: object.GetAPIVersion(), Kind: object.GetKind()},
+				ObjectMeta: metav1.ObjectMeta{Namespace: object.GetNamespace(), Name: object.GetName(), Finalizers: object.GetFinalizers()},
+			})
+		}
 		if next = page.GetContinue(); next == "" {
-			return objects, nil
+			return nil
 		}
 	}
 }
@@ -128,6 +136,6 @@ func storageVersion(crd *apiextensionsv1.CustomResourceDefinition) string {
 	return version
 }
 
-func nameOf(object *unstructured.Unstructured) string {
-	return object.GetKind() + " " + strings.TrimPrefix(object.GetNamespace()+"/"+object.GetName(), "/")
+func nameOf(object client.Object) string {
+	return object.GetObjectKind().GroupVersionKind().Kind + " " + strings.TrimPrefix(object.GetNamespace()+"/"+object.GetName(), "/")
 }

@@ -29,12 +29,12 @@ func TestNotes(t *testing.T) {
 		"kind: ClusterSummary, metadata: {annotations: {cluster.x-k8s.io/paused: ''}}":                        {Severity: Blocking, Message: "paused"},
 	} {
 		g := NewWithT(t)
-		r := review{object: &unstructured.Unstructured{Object: map[string]any{}}}
-		g.Expect(yaml.Unmarshal([]byte("---\n{"+text+"}"), &r.object.Object)).To(Succeed())
-		if r.run(); want == nil {
-			g.Expect(r.notes).To(BeEmpty(), text)
+		object := &unstructured.Unstructured{}
+		g.Expect(yaml.Unmarshal([]byte("---\n{"+text+"}"), &object.Object)).To(Succeed())
+		if want == nil {
+			g.Expect(notesOn(object)).To(BeEmpty(), text)
 		} else {
-			g.Expect(r.notes).To(ConsistOf(And(HaveField("Severity", want.Severity), HaveField("Message", ContainSubstring(want.Message)))), text)
+			g.Expect(notesOn(object)).To(ConsistOf(And(HaveField("Severity", want.Severity), HaveField("Message", ContainSubstring(want.Message)))), text)
 		}
 	}
 }

@@ -23,7 +23,7 @@ const (
 	Blocking Severity = iota
 	// Lossy is a field that Capstan's CRD lacks, and that the move would drop.
 	Lossy
-	// Unsupported is an object that Capstan will leave alone until it is edited.
+	// Unsupported is a cluster, a profile or one of its features that Capstan will leave alone until it is edited.
 	Unsupported
 	// Caution is something that Capstan does in another way.
 	Caution
@@ -162,6 +162,9 @@ func (r *review) profile(profile configv1.AnyProfile) {
 	if problem := validation.Check(profile); problem != nil {
 		r.note(true, Unsupported, problem.Message)
 		return
+	}
+	for _, finding := range validation.Findings(profile) {
+		r.note(true, Unsupported, finding.String())
 	}
 	identity, _ := fleet.IdentityOf(profile) // Check has reported a bad one.
 	r.note(!identity.IsZero(), Caution, fmt.Sprintf(

@@ -17,6 +17,7 @@ func TestNotes(t *testing.T) {
 		"kind: ClusterProfile, spec: {policyRefs: [{kind: ConfigMap, name: a, novel: true}]}":                 {Severity: Lossy, Message: "spec.policyRefs[0].novel"},
 		"kind: ClusterProfile, spec: {tier: high}":                                                            {Severity: Blocking, Message: "cannot be read"},
 		"kind: ClusterProfile, spec: {helmCharts: [{signatureVerification: {provider: Keyless}}]}":            {Severity: Unsupported, Message: "signatureVerification"},
+		"kind: ClusterProfile, spec: {policyRefs: [{kind: ConfigMap, name: '{{ env `HOME` }}'}]}":             {Severity: Unsupported, Message: "spec.policyRefs[0].name"},
 		"kind: ClusterProfile, spec: {syncMode: OneTime}":                                                     {Severity: Caution, Message: "OneTime"},
 		"kind: ClusterProfile, metadata: {deletionTimestamp: '2030-01-02T15:04:05Z'}":                         {Severity: Caution, Message: "being deleted"},
 		"kind: Profile, metadata: {namespace: a, labels: {projectsveltos.io/serviceaccount-name: b}}":         {Severity: Caution, Message: "ServiceAccount a/b"},

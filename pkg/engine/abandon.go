@@ -114,7 +114,8 @@ func (w *worker) yieldToTenants(ctx context.Context, s shelf, stage []inventory.
 	_ = w.awaitOthers(ctx, func() (obstacles []string) {
 		_, leaving := w.itemsOn(s)
 		for owner, r := range w.runs {
-			removing := r.order.removesAll() && r.state == configv1.FeatureRemoving
+			entry := w.plan.Entry(owner.Profile)
+			removing := r.order.removesAll() && r.state == configv1.FeatureRemoving || entry != nil && entry.Leaving
 			if removing && owner.Profile != leaving.Profile && !w.deployedIdentity(owner).IsZero() {
 				obstacles = append(obstacles, owner.String()+": it may need these rights to remove its own objects")
 			}

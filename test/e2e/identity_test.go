@@ -48,6 +48,37 @@ var _ = Describe("A profile with an identity", func() {
 		Expect(theirs.exists()).To(BeFalse())
 	})
 
+	It("cannot have a shared namespace deleted for it later, with the agent's rights", func() {
+		shared := namespace("$ID-shared")
+		owner := provisioned("owner", deliver(resources, "owner", shared))
+		occupant := provisioned("occupant", deliver(resources, "occupant", amended(settings("web", "one"), "namespace: $ID-shared")))
+		alpha.apply(deployerAccount, amended(deployerBinding, "namespace: $ID-shared"), `
+			apiVersion: rbac.authorization.k8s.io/v1
+			kind: Role
+			metadata: {namespace: $ID-shared, name: deployer}
+			rules: [{apiGroups: [""], resources: [namespaces], verbs: [get, patch]}]`)
+		p := deployerProfile("web", deliver(resources, "web", shared))
+		p.awaitReadyOn(1)
+
+		owner.delete()
+		p.delete()
+		alpha.object("rbac.authorization.k8s.io/v1", "Role", "$ID-shared", "deployer").delete()
+		alpha.object("rbac.authorization.k8s.io/v1", "RoleBinding", "$ID-shared", "deployer").delete()
+		occupant.delete()
+		alpha.catchUp()
+		Consistently(alpha.namespace("$ID-shared").exists).Should(BeTrue())
+	})
+
+	It("has its drift repaired without the right to watch", func() {
+		alpha.apply(deployerAccount, deployerRole("get, create, patch, delete"), deployerBinding)
+		p := deployerProfile("web", withDriftDetection, deliver(resources, "web", settings("web", "one")))
+		p.awaitReadyOn(1)
+
+		alpha.configMap("web").delete()
+		Eventually(alpha.configMap("web").value).Should(Equal("one"))
+		Expect(alpha.log().Lines()).NotTo(ContainElement(mention("Failed to watch", deployerUser)))
+	})
+
 	It("says that drift cannot be repaired once its rights are gone", func() {
 		alpha.admitDeployer()
 		p := deployerProfile("web", withDriftDetection, deliver(resources, "web", settings("web", "one")))

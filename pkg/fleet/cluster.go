@@ -175,6 +175,14 @@ func (c *Cluster) ReadyReason() string {
 	return ""
 }
 
+// Connected reports whether the agent is following its Plan, whatever the cluster's own checks say.
+func (c *Cluster) Connected() bool { return c.Ready || IsOfChecks(c.ReadyReason()) }
+
+// IsOfChecks reports whether a reason of the Ready condition comes from the cluster's own checks.
+func IsOfChecks(reason string) bool {
+	return reason == libv1.ChecksPendingReason || reason == libv1.ReadinessCheckFailedReason || reason == libv1.LivenessCheckFailedReason
+}
+
 func (c *Cluster) unsupported(field string) {
 	if c.Problem == nil {
 		c.refuse(capstanv1.UnsupportedReason, "this release does not support "+field)

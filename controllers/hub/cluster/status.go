@@ -96,7 +96,7 @@ func readiness(cluster *fleet.Cluster, agent contact, was metav1.Condition, now 
 func judged(checks plan.ClusterChecks, verdict plan.ClusterVerdict, was metav1.Condition) metav1.Condition {
 	switch digest := checks.Digest(); {
 	case digest == "":
-	case verdict.Checks != digest && (was.Reason == capstanv1.ConnectedReason || isOfChecks(was.Reason)):
+	case verdict.Checks != digest && (was.Reason == capstanv1.ConnectedReason || fleet.IsOfChecks(was.Reason)):
 		return was // An edit to the checks must not take the cluster down while they are on their way.
 	case verdict.Checks != digest:
 		return reconciling.NotReady(libv1.ChecksPendingReason, "its agent has not run its checks yet")
@@ -106,10 +106,6 @@ func judged(checks plan.ClusterChecks, verdict plan.ClusterVerdict, was metav1.C
 		return reconciling.NotReady(libv1.LivenessCheckFailedReason, verdict.Liveness)
 	}
 	return metav1.Condition{Status: metav1.ConditionTrue, Reason: capstanv1.ConnectedReason, Message: "it is connected"}
-}
-
-func isOfChecks(reason string) bool {
-	return reason == libv1.ChecksPendingReason || reason == libv1.ReadinessCheckFailedReason || reason == libv1.LivenessCheckFailedReason
 }
 
 // awaited says what a cluster that has never connected is waiting for.
@@ -130,7 +126,7 @@ func awaited(cluster *fleet.Cluster) string {
 
 // isHeard reports whether a reason of the Ready condition means that heartbeats are arriving.
 func isHeard(reason string) bool {
-	return reason == capstanv1.ConnectedReason || reason == capstanv1.AgentFailingReason || reason == capstanv1.RestoreUnconfirmedReason || isOfChecks(reason)
+	return reason == capstanv1.ConnectedReason || reason == capstanv1.AgentFailingReason || reason == capstanv1.RestoreUnconfirmedReason || fleet.IsOfChecks(reason)
 }
 
 // mirror returns a ClusterAgent's status in the fields that a SveltosCluster has for it.

@@ -74,7 +74,7 @@ type Entry struct {
 
 	// Reserved lists the releases that the profile names but could not render.
 	Reserved []ReleaseName `json:"reserved,omitempty"`
-	// Upcoming lists what a revision names that has yet to get its turn on this cluster. Removing any of it waits.
+	// Upcoming lists what the profile is about to deploy, once its turn has come or its Local items are provisioned. Removing any of it waits.
 	Upcoming []ObjectName `json:"upcoming,omitempty"`
 
 	// Incomplete is set while Features is not all of Revision, as when a feature has failed on the hub.

@@ -117,6 +117,33 @@ var _ = Describe("A profile in DryRun mode", func() {
 		holder.awaitReady()
 	})
 
+	It("foresees a recreation, a move into a chart, and an object that Helm would refuse", func() {
+		frozen := func(value string) string { return settings("frozen", value) + "\nimmutable: true" }
+		p := provisioned("web", raw(frozen("one"), settings("moved", "one")))
+		alpha.apply(settings("foreign", "one"))
+		putConfigMap("forced", files{"all.yaml": frozen("two")})
+
+		p.edit(inDryRun, policyRefs(fromConfigMap("forced", "force: true")),
+			deliver(configv1.FeatureHelm, "web", settings("moved", "two"), settings("foreign", "two")))
+		Eventually(p.predictions).Should(And(
+			HaveKeyWithValue("Update ConfigMap frozen", mention("deleted and created again")),
+			HaveKeyWithValue("No Action ConfigMap moved", mention("left to", "(Helm)")),
+			HaveKeyWithValue("Update ConfigMap moved", mention("taken over", "+  value: two")),
+			HaveKeyWithValue("Error ConfigMap foreign", mention("takeOwnership"))))
+		Expect(alpha.configMap("frozen").value()).To(Equal("one"))
+	})
+
+	It("holds a chart's random values still from one dry run to the next", func() {
+		p := provisioned("web", deliver(configv1.FeatureHelm, "web", settings("web", "one")))
+		p.edit(inDryRun, deliver(configv1.FeatureHelm, "web", settings("web", "{{ randAlphaNum 16 }}")), raw(settings("contested", "one")))
+		Eventually(p.predictions).Should(HaveKey("Update ConfigMap web"))
+		first := p.predictions()["Update ConfigMap web"]
+
+		provisioned("rival", raw(settings("contested", "theirs")))
+		Eventually(p.predictions).Should(HaveKey("Conflict ConfigMap contested"))
+		Expect(p.predictions()).To(HaveKeyWithValue("Update ConfigMap web", first))
+	})
+
 	It("shows that a secret would change, and neither its old value nor its new", func() {
 		echo := publish(echoChart("1.0.0"))
 		spec := func(version, password string) []string {
@@ -189,7 +216,8 @@ var _ = Describe("A profile in DryRun mode", func() {
 		hub.restart()
 		alpha.restart()
 		Eventually(dryRuns).Should(ContainElement(HaveField("URI", mention("dryRun=All"))))
-		Consistently(writes).WithTimeout(3 * time.Second).ShouldNot(ContainElement(HaveField("Resource",
-			BeElementOf("reports", "clusterreports", "clusterconfigurations", "clustersummaries/status"))))
+		Consistently(writes).WithTimeout(3 * time.Second).ShouldNot(ContainElement(Or(
+			HaveField("Name", BeElementOf("holdings", "predictions")),
+			HaveField("Resource", BeElementOf("clusterreports", "clusterconfigurations", "clustersummaries/status")))))
 	})
 })

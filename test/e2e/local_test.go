@@ -74,6 +74,21 @@ var _ = Describe("An item with deploymentType Local", func() {
 		Expect(alpha.configMap("web").uid()).To(Equal(onSpoke))
 	})
 
+	It("lets its Remote ones be taken over in place, though a conflict has held them back", func() {
+		putConfigMap("records", files{"all.yaml": settings("record", "one")})
+		putConfigMap("remote", files{"all.yaml": settings("web", "one")})
+		both := policyRefs(fromConfigMap("records", local), fromConfigMap("remote"))
+		old := provisioned("old", both)
+		next := clusterProfile("next", both)
+		Eventually(resources(next)).Should(failWith("on the hub", old.name))
+		onHub, onSpoke := hub.configMap("record").uid(), alpha.configMap("web").uid()
+
+		old.delete()
+		next.awaitReady()
+		Expect(hub.configMap("record").uid()).To(Equal(onHub))
+		Expect(alpha.configMap("web").uid()).To(Equal(onSpoke))
+	})
+
 	It("stays with LeavePolicies", func() {
 		putConfigMap("records", files{"all.yaml": settings("record", "one")})
 		provisioned("dns", "stopMatchingBehavior: LeavePolicies", policyRefs(fromConfigMap("records", local))).delete()

@@ -43,6 +43,9 @@ type Render struct {
 	// Incomplete is set if one of them has failed, or waits for something that may take long.
 	Incomplete bool
 
+	// Withheld is set if one of them has rendered, and waits for its Local items.
+	Withheld bool
+
 	// Reserved lists the releases of a Helm feature that did not render.
 	Reserved []plan.ReleaseName
 }

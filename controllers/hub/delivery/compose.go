@@ -28,8 +28,10 @@ type share struct {
 	// pending is set while a newer render is on its way.
 	pending bool
 
-	// waiting is set while the profile holds upcomingRevision back from the cluster. upcoming is what that names, if the Plan needs to know.
-	waiting          bool
+	// waiting is set while the profile holds its latest revision back from the cluster.
+	waiting bool
+
+	// upcomingRevision is that one, or one that waits for its Local items. upcoming is what it names, if the Plan needs to know.
 	upcomingRevision string
 	upcoming         []plan.ObjectName
 

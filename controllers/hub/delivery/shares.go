@@ -88,6 +88,8 @@ func (r *Reconciler) sharesOf(ctx context.Context, cluster *fleet.Cluster, summa
 			}
 			if s.pending, s.waiting = r.delayOf(profile, summary, s.render); s.waiting && !s.dryRun {
 				s.upcomingRevision = r.Revisions.Running(profile)
+			} else if s.render != nil && s.render.Withheld {
+				s.upcomingRevision = s.render.Revision
 			}
 		case s.verdict == selection.Unwanted && deleted:
 			s.withdrawal = withdrawalOf(profile, summary, old)

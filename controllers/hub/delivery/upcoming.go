@@ -23,7 +23,7 @@ type upcoming struct {
 	// clusterVersion is empty if no template read the cluster.
 	clusterVersion string
 
-	names []plan.ObjectName
+	objects, releases []plan.ObjectName
 	// unknown is set if there may be more, once a source has been fetched or the hub's own trouble has passed.
 	unknown bool
 }
@@ -42,7 +42,11 @@ func (r *Reconciler) reserveUpcoming(ctx context.Context, box *Box, cluster *fle
 		if u == nil || u.revision != s.upcomingRevision || u.unknown || u.reader.Stale() || u.clusterVersion != "" && u.clusterVersion != cluster.Object.GetResourceVersion() {
 			u = r.lookAhead(ctx, box, cluster, s.upcomingRevision, entry)
 		}
-		needed[s.profile], s.upcoming, s.pending = u, u.names, s.pending || u.unknown
+		needed[s.profile], s.upcoming, s.pending = u, u.objects, s.pending || u.unknown
+		// Releases have no Local items to wait for, so otherwise the agent has claimed them itself.
+		if s.waiting {
+			s.upcoming = slices.Concat(u.releases, u.objects)
+		}
 	}
 	box.keepUpcoming(needed)
 	return len(needed) > 0
@@ -67,7 +71,7 @@ func (r *Reconciler) lookAhead(ctx context.Context, box *Box, cluster *fleet.Clu
 	}
 	pass := render.NewPass(revision, cluster, u.reader, render.Scratch{})
 	for _, release := range pass.Releases(ctx) {
-		u.names = append(u.names, plan.ObjectName(inventory.ReleaseID(release)))
+		u.releases = append(u.releases, plan.ObjectName(inventory.ReleaseID(release)))
 	}
 	for _, feature := range r.Features {
 		if feature.ID() == configv1.FeatureHelm {
@@ -77,15 +81,15 @@ func (r *Reconciler) lookAhead(ctx context.Context, box *Box, cluster *fleet.Clu
 		if _, lasting := errors.AsType[*render.Error](err); err != nil && !lasting {
 			u.unknown = true
 		}
-		u.names = append(u.names, namesOfNewParts(rendered, entry.LastOrdered(feature.ID()))...)
+		u.objects = append(u.objects, namesOfNewParts(rendered, entry.LastOrdered(feature.ID()))...)
 	}
 	if pass.ReadCluster() {
 		u.clusterVersion = cluster.Object.GetResourceVersion()
 	}
-	slices.SortFunc(u.names, func(a, b plan.ObjectName) int {
+	slices.SortFunc(u.objects, func(a, b plan.ObjectName) int {
 		return cmp.Or(cmp.Compare(a.Group, b.Group), cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name))
 	})
-	u.names = slices.Compact(u.names)
+	u.objects = slices.Compact(u.objects)
 	return u
 }
 

@@ -34,7 +34,7 @@ func stage(p pair, rendered *rendering) []outcome {
 			staged.Pending = true
 		default:
 			// That may take any time, and a pending render holds up every removal in the cluster.
-			staged.Incomplete = true
+			staged.Incomplete, staged.Withheld = true, true
 		}
 	}
 	p.box.Stage(rendered.profile, &staged)

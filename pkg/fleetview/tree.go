@@ -18,6 +18,9 @@ const (
 	// statusPending is shown in place of a status that is missing or describes an older spec.
 	statusPending = "Pending"
 
+	// statusHeld is that of a summary whose withdrawal waits for a confirmation.
+	statusHeld = "Held"
+
 	// statusNotSelected is that of a Cluster API cluster which the hub has had no cause to contact.
 	statusNotSelected = "NotSelected"
 )
@@ -83,6 +86,9 @@ func profileTree(kind string, profile configv1.AnyProfile, summaries []configv1.
 	node := Node{Kind: kind, Name: path.Join(profile.GetNamespace(), profile.GetName())}
 	for _, summary := range summaries {
 		child := summaryNode("Cluster", path.Join(summary.Spec.ClusterNamespace, summary.Spec.ClusterName), &summary)
+		if running := profile.GetStatus().RunningRevision; running != "" && isBehind(&summary, running) {
+			child.Message, child.healthy = strings.TrimPrefix(child.Message+", awaits "+running, ", "), false
+		}
 		node.Children = append(node.Children, child)
 	}
 	sortByUrgency(node.Children)
@@ -92,7 +98,13 @@ func profileTree(kind string, profile configv1.AnyProfile, summaries []configv1.
 	if status.ReadyClusters != "" {
 		node.Message = status.ReadyClusters + " clusters ready"
 	}
+	node.Notes = append(node.Notes, rolloutNotes(profile)...)
 	return node
+}
+
+func isBehind(summary *configv1.ClusterSummary, running string) bool {
+	spec := &summary.Spec
+	return spec.Revision != running && !spec.Leaving && summary.DeletionTimestamp == nil && spec.ClusterProfileSpec.SyncMode != configv1.SyncModeOneTime
 }
 
 func summaryNode(kind, name string, summary *configv1.ClusterSummary) Node {
@@ -109,6 +121,14 @@ func summaryNode(kind, name string, summary *configv1.ClusterSummary) Node {
 	node.describe(currentReady(status.Conditions, status.ObservedGeneration, summary.Generation))
 	if status.Revision != "" {
 		node.Message = "revision " + status.Revision
+	}
+	if healthy := meta.FindStatusCondition(status.Conditions, configv1.HealthyCondition); healthy != nil && healthy.Status == metav1.ConditionFalse {
+		if node.healthy = false; node.Status == configv1.ProvisionedReason {
+			node.Status, node.Since, node.Notes = healthy.Reason, healthy.LastTransitionTime.Time, append(node.Notes, healthy.Message)
+		}
+	}
+	if summary.Spec.Leaving && summary.Spec.ClusterProfileSpec.SyncMode != configv1.SyncModeDryRun {
+		node = Node{Kind: kind, Name: name, Status: statusHeld, Message: "no longer matches"}
 	}
 	return node
 }
@@ -200,7 +220,7 @@ func (n *Node) explains(status string) bool {
 func sortByUrgency(nodes []Node) {
 	urgency := func(node Node) int {
 		switch {
-		case node.Status == configv1.FailedReason:
+		case node.Status == configv1.FailedReason || node.Status == configv1.UnhealthyReason:
 			return 2
 		case !node.healthy:
 			return 1

@@ -105,10 +105,6 @@ func FreezesContent(profile configv1.AnyProfile) bool {
 	return takesTurns(spec) || spec.Removal.Protected || IsPaused(profile) || isPinned(profile) || profile.GetStatus().Rollout.Rollback != nil
 }
 
-func isPinned(profile configv1.AnyProfile) bool {
-	return profile.GetAnnotations()[capstanv1.PinnedRevisionAnnotation] != ""
-}
-
 // readContent finds each seat's latest version. In a pinned profile that has the content of the last promotion.
 func (d *decider) readContent() {
 	promotion, held := shortID([]string{d.Profile.GetAnnotations()[capstanv1.PromotedAnnotation], d.Latest}), map[string]string{}

@@ -3,11 +3,9 @@ package rollout
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	capstanv1 "capstan.dev/capstan/api/capstan/v1alpha1"
 	configv1 "capstan.dev/capstan/api/config/v1beta1"
 	"capstan.dev/capstan/pkg/plan"
 )
@@ -109,15 +107,9 @@ func (d *decider) settledRevision() string {
 	return d.Rollout.LastGoodRevision
 }
 
-// UndoRequest returns the value of the undo annotation that has an earlier revision run in place of the latest.
-func UndoRequest(latest configv1.RevisionRecord, earlier string) string {
-	return fmt.Sprintf("%s.%d:%s", latest.Revision, latest.Number, earlier)
-}
-
-// readUndo follows a request that names the latest entry. Any other has had its day.
 func (d *decider) readUndo() {
-	earlier, asked := strings.CutPrefix(d.Profile.GetAnnotations()[capstanv1.UndoAnnotation], UndoRequest(*d.record(), ""))
-	if !asked || earlier == d.Latest {
+	earlier := undoOf(d.Profile, *d.record())
+	if earlier == "" {
 		return
 	}
 	known := earlier == d.Profile.GetStatus().RunningRevision || slices.ContainsFunc(d.History, func(record configv1.RevisionRecord) bool {

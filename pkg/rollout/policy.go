@@ -11,7 +11,6 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/intstr"
 
-	capstanv1 "capstan.dev/capstan/api/capstan/v1alpha1"
 	configv1 "capstan.dev/capstan/api/config/v1beta1"
 )
 
@@ -35,12 +34,6 @@ func HoldsBack(profile configv1.AnyProfile) bool {
 	spec, status := profile.GetSpec(), profile.GetStatus()
 	undone := status.RunningRevision != "" && status.RunningRevision != status.Revision
 	return IsPaused(profile) || takesTurns(spec) || undone || status.Rollout.Rollback != nil || heldFor(status, configv1.HeldForItems)
-}
-
-// IsPaused reports whether a profile's edits, matches and deletion are kept from its summaries.
-func IsPaused(profile configv1.AnyProfile) bool {
-	_, paused := profile.GetAnnotations()[configv1.ProfilePausedAnnotation]
-	return paused
 }
 
 func failureBudget(spec *configv1.ProfileSpec, clusters int) int {
@@ -76,11 +69,6 @@ func scale(value *intstr.IntOrString, total int, roundUp bool) int {
 	default:
 		return n * total / 100
 	}
-}
-
-// confirmations lists the removals that someone has confirmed.
-func confirmations(profile configv1.AnyProfile) []string {
-	return strings.FieldsFunc(profile.GetAnnotations()[capstanv1.ConfirmRemovalAnnotation], func(r rune) bool { return r == ',' || r <= ' ' })
 }
 
 func heldFor(status *configv1.ProfileStatus, reason configv1.HoldReason) bool {

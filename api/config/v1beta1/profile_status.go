@@ -66,6 +66,10 @@ type ProfileStatus struct {
 	// +optional
 	RecentWithdrawals []Withdrawals `json:"recentWithdrawals,omitempty"`
 
+	// observedRequests identifies the annotations to pause, undo, retry and confirm that this status has taken in.
+	// +optional
+	ObservedRequests string `json:"observedRequests,omitempty"`
+
 	// observedPromotion is the value of the annotation capstan.dev/promoted that this status describes.
 	// +optional
 	ObservedPromotion string `json:"observedPromotion,omitempty"`

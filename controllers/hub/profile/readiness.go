@@ -74,6 +74,8 @@ func (t *tally) readiness(seen *observation) metav1.Condition {
 	switch {
 	case len(t.failures) > 0:
 		return reconciling.NotReady(configv1.FailedReason, fmt.Sprintf("%s failed; %s", rollout.Clusters(c.Failed), describe(t.failures[0])))
+	case t.stuck != "":
+		return reconciling.NotReady(configv1.FailedReason, join(t.readyOfMatched(), "an unhealthy cluster keeps its slot", t.stuck))
 	case t.progress.HaltedAt != "" && c.Provisioning == 0:
 		return reconciling.NotReady(configv1.ClustersNotReadyReason, fmt.Sprintf("the rollout is halted at %s, which is not connected", t.progress.HaltedAt))
 	case c.Provisioning > 0 || c.Waiting > t.passedOver:

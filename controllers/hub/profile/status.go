@@ -31,6 +31,7 @@ const (
 func rollUp(profile configv1.AnyProfile, seen *observation) configv1.ProfileStatus {
 	status, t := decisions(profile, seen), count(profile, seen)
 	status.ObservedGeneration, status.ObservedPromotion = profile.GetGeneration(), profile.GetAnnotations()[capstanv1.PromotedAnnotation]
+	status.ObservedRequests = rollout.RequestsOf(profile)
 	for _, m := range seen.members[:min(len(seen.members), maxMatchingClusters)] {
 		status.MatchingClusters = append(status.MatchingClusters, m.cluster.ID.Reference())
 	}
@@ -141,7 +142,8 @@ func onlyCountsMoved(before, after configv1.ProfileStatus) bool {
 		}
 		unfinished = unfinished || is.Status != metav1.ConditionTrue
 	}
-	return unfinished && before.ObservedGeneration == after.ObservedGeneration && before.ObservedPromotion == after.ObservedPromotion
+	return unfinished && before.ObservedGeneration == after.ObservedGeneration &&
+		before.ObservedPromotion == after.ObservedPromotion && before.ObservedRequests == after.ObservedRequests
 }
 
 // badNews describes a stall, or the failures, that the earlier status did not have.

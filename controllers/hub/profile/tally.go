@@ -21,7 +21,7 @@ type tally struct {
 	healthy, unreachable, predicted, passedOver int32
 
 	// These each describe one cluster, as an example.
-	provisioning, removing, silent, paused, drifted, unhealthy, progressing string
+	provisioning, stuck, removing, silent, paused, drifted, unhealthy, progressing string
 }
 
 func count(profile configv1.AnyProfile, seen *observation) *tally {
@@ -87,8 +87,10 @@ func (t *tally) addMember(m member, place rollout.Place) {
 		t.provisioning = cmp.Or(t.provisioning, example(id, ready.Message))
 	case inTurn || place.State == rollout.Updating:
 		t.counts.Provisioning++
-		if healthy.Status != metav1.ConditionTrue {
-			t.provisioning = cmp.Or(t.provisioning, example(id, join("it is not healthy", healthy.Message)))
+		if healthy.Reason == configv1.UnhealthyReason {
+			t.stuck = cmp.Or(t.stuck, example(id, healthy.Message))
+		} else if healthy.Status != metav1.ConditionTrue {
+			t.provisioning = cmp.Or(t.provisioning, example(id, join("it is not healthy yet", healthy.Message)))
 		}
 	default:
 		t.counts.Ready++

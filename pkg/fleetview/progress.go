@@ -97,11 +97,11 @@ func PromotionProgress(promotion *configv1.ClusterPromotion, stages []configv1.A
 		return Progress{Line: awaitingHub}
 	}
 	// A promotion learns of a change to content, or of a retry, from its stages.
-	atRest := func(outcome Outcome) func(configv1.AnyProfile) bool {
+	stands := func(outcome Outcome) func(configv1.AnyProfile) bool {
 		return func(stage configv1.AnyProfile) bool { return ProfileProgress(stage, false).Outcome == outcome }
 	}
 	switch {
-	case ready.Status == metav1.ConditionTrue && !slices.ContainsFunc(stages, atRest(InProgress)) && !slices.ContainsFunc(stages, atRest(Failed)):
+	case ready.Status == metav1.ConditionTrue && !slices.ContainsFunc(stages, stands(InProgress)) && !slices.ContainsFunc(stages, stands(Failed)):
 		return Progress{Succeeded, ready.Message}
 	case ready.Status == metav1.ConditionTrue:
 		return Progress{Line: awaitingHub}

@@ -21,7 +21,7 @@ func (Scratch) Put(_ context.Context, data []byte, _ bool) (content.Ref, error) 
 }
 
 // Has implements Storage.
-func (Scratch) Has(context.Context, content.Ref) (bool, error) { return false, nil }
+func (Scratch) Has(_ context.Context, ref content.Ref) (bool, error) { return ref.IsInline(), nil }
 
 // Outline names what a revision gives a cluster.
 type Outline struct {

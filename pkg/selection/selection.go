@@ -58,32 +58,3 @@ func inReach(namespace string, cluster *fleet.Cluster) bool {
 	_, emptied := cluster.Object.GetAnnotations()[capstanv1.WithdrawAllAnnotation]
 	return !emptied && (namespace == "" || cluster.ID.Namespace == namespace)
 }
-
-// Judge returns a profile's verdict on a cluster. The profile may be nil.
-func Judge(profile configv1.AnyProfile, cluster *fleet.Cluster) Verdict {
-	if profile == nil {
-		return Undecided
-	}
-	if profile.GetDeletionTimestamp() == nil {
-		switch targets, err := Of(profile); {
-		case err != nil:
-			return Undecided
-		case targets.Include(cluster):
-			return Wanted
-		case len(profile.GetSpec().SetRefs) > 0:
-			return Undecided // A set might pick it.
-		}
-	}
-	if GuardsRemoval(profile) {
-		return Undecided
-	}
-	return Unwanted
-}
-
-// GuardsRemoval reports whether a profile puts a condition on its removal that
-// this release cannot keep to. Not even deleting it withdraws anything then.
-func GuardsRemoval(profile configv1.AnyProfile) bool {
-	spec, annotations := profile.GetSpec(), sets.KeySet(profile.GetAnnotations())
-	return len(spec.PreDeleteChecks)+len(spec.PostDeleteChecks) > 0 ||
-		annotations.HasAny(configv1.ProfilePausedAnnotation, configv1.ClusterPausedAnnotation)
-}

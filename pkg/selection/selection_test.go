@@ -26,12 +26,16 @@ func naming(place string) string {
 	return "clusterRefs: [{apiVersion: lib.projectsveltos.io/v1beta1, kind: SveltosCluster, " + place + "}]"
 }
 
-func TestJudge(t *testing.T) {
-	// It is not ready, which must make no difference.
-	edge := &fleet.Cluster{
+// edgeCluster is not ready, which must make no difference.
+func edgeCluster() *fleet.Cluster {
+	return &fleet.Cluster{
 		ID:     fleet.ClusterID{Type: configv1.ClusterTypeSveltos, Namespace: "fleet", Name: "edge"},
 		Object: &libv1.SveltosCluster{}, Labels: map[string]string{"env": "prod"},
 	}
+}
+
+func TestJudge(t *testing.T) {
+	edge, alone := edgeCluster(), NewCatalog(nil, nil, Rules{})
 	for name, test := range map[string]struct {
 		namespace, spec string
 		want            Verdict
@@ -52,13 +56,13 @@ func TestJudge(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			g := NewWithT(t)
 			profile := profileOf(g, test.namespace, test.spec)
-			g.Expect(Judge(profile, edge)).To(Equal(test.want))
+			g.Expect(alone.Judge(profile, edge, nil)).To(Equal(test.want))
 
 			profile.SetDeletionTimestamp(new(metav1.Now()))
-			g.Expect(Judge(profile, edge)).To(Equal(Unwanted), "once it is deleted")
+			g.Expect(alone.Judge(profile, edge, nil)).To(Equal(Unwanted), "once it is deleted")
 		})
 	}
-	NewWithT(t).Expect(Judge(nil, edge)).To(Equal(Undecided), "absence is never an order")
+	NewWithT(t).Expect(alone.Judge(nil, edge, nil)).To(Equal(Undecided), "absence is never an order")
 }
 
 func TestBadReferencesNameTheirPlace(t *testing.T) {

@@ -198,7 +198,8 @@ type ProfileSpec struct {
 	Patches []Patch `json:"patches,omitempty"`
 
 	// patchesFrom names ConfigMaps and Secrets with further patches, applied
-	// after the inline ones. Each data key holds one {patch, target} pair.
+	// after the inline ones: first those that are templates, then the others.
+	// Each data key holds one {patch, target} pair.
 	// +listType=atomic
 	// +optional
 	PatchesFrom []ValueFrom `json:"patchesFrom,omitempty"`

@@ -27,10 +27,11 @@ type change struct {
 
 // fanOut returns the changes that give each member a summary at its place, and take the others'.
 // Without a revision it only withdraws, and a stalled profile changes nothing.
-func fanOut(profile configv1.AnyProfile, seen *observation) (changes []change) {
+func fanOut(profile configv1.AnyProfile, seen *observation) []change {
 	if seen.problem != nil {
 		return nil
 	}
+	var turns, others []change
 	for i, place := range seen.decision.Places {
 		m := seen.members[i]
 		if m.nameTaken || m.summary != nil && m.summary.DeletionTimestamp != nil {
@@ -41,11 +42,16 @@ func fanOut(profile configv1.AnyProfile, seen *observation) (changes []change) {
 		if m.summary != nil && (!follows || place.Version == versionOf(m.summary) && isFinal(spec.SyncMode, m.summary)) {
 			spec = &m.summary.Spec.ClusterProfileSpec
 		}
-		if to := desired(profile, spec, place, m); m.summary == nil || !sameSummary(m.summary, to) {
-			changes = append(changes, change{from: m.summary, to: to})
+		switch to := desired(profile, spec, place, m); {
+		case m.summary != nil && sameSummary(m.summary, to):
+		case place.Record.Turn == configv1.TurnUpdating:
+			turns = append(turns, change{from: m.summary, to: to})
+		default:
+			others = append(others, change{from: m.summary, to: to})
 		}
 	}
-	return slices.Concat(changes, seen.withdrawal.changes, deletions(seen.strays))
+	// A slot is given up before it is given away.
+	return slices.Concat(others, turns, seen.withdrawal.changes, deletions(seen.strays))
 }
 
 func deletions(summaries []*configv1.ClusterSummary) (changes []change) {

@@ -18,11 +18,6 @@ import (
 	"capstan.dev/capstan/pkg/render"
 )
 
-const (
-	namePrefix = "revision-"
-	idLength   = 12
-)
-
 // Library keeps revisions, and clusters' own content, in the system namespace, which no agent or tenant can read.
 type Library struct {
 	// Depot is exposed for the collection of garbage.
@@ -41,7 +36,7 @@ type Library struct {
 
 // NewLibrary returns a Library whose ids are keyed hashes, and so say nothing about the Secrets in a revision.
 func NewLibrary(secrets corev1client.SecretsGetter, key content.Key, clock clock.PassiveClock) *Library {
-	depot := content.NewDepot(secrets, func(digest string) string { return ContentName(key.Name(digest)[:idLength]) }, clock)
+	depot := content.NewDepot(secrets, key.RevisionName, clock)
 	return &Library{
 		Depot: depot, key: key, published: map[fleet.ProfileID]published{},
 		revisions:      shelf[render.Revision]{what: "revision", depot: depot, decoded: lru.New(256)},
@@ -50,7 +45,7 @@ func NewLibrary(secrets corev1client.SecretsGetter, key content.Key, clock clock
 }
 
 // ContentName returns the name of the content that holds a revision, or a cluster's content.
-func ContentName(id string) string { return namePrefix + unsealed(id) }
+func ContentName(id string) string { return content.RevisionPrefix + unsealed(id) }
 
 // Store stores a revision, and returns its id.
 func (l *Library) Store(ctx context.Context, revision *render.Revision) (string, error) {
@@ -89,7 +84,7 @@ func (l *Library) Owns(profile fleet.ProfileID, id string) bool {
 
 // seal ties content to a profile, so that no other's summary can be made to name it.
 func (l *Library) seal(profile fleet.ProfileID, stored string) string {
-	return stored + "-" + l.key.Name(profile.String() + " " + stored)[:idLength]
+	return stored + "-" + l.key.Name(profile.String() + " " + stored)[:content.RevisionIDLength]
 }
 
 func unsealed(id string) string {
@@ -113,7 +108,7 @@ func (s shelf[T]) put(ctx context.Context, value *T) (string, error) {
 	if err != nil {
 		return "", fmt.Errorf("storing the %s: %w", s.what, err)
 	}
-	id := strings.TrimPrefix(ref.Name, namePrefix)
+	id := strings.TrimPrefix(ref.Name, content.RevisionPrefix)
 	s.decoded.Add(id, value)
 	return id, nil
 }
@@ -122,7 +117,7 @@ func (s shelf[T]) get(ctx context.Context, id string) (*T, error) {
 	if cached, found := s.decoded.Get(id); found {
 		return cached.(*T), nil
 	}
-	if len(id) != idLength || strings.Trim(id, "0123456789abcdef") != "" {
+	if len(id) != content.RevisionIDLength || strings.Trim(id, "0123456789abcdef") != "" {
 		return nil, fmt.Errorf("%s %q: %w", s.what, id, content.ErrMissing)
 	}
 	data, err := s.depot.Get(ctx, mailbox.SystemNamespace, ContentName(id))

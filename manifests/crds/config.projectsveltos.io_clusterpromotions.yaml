@@ -1011,7 +1011,8 @@ spec:
                   patchesFrom:
                     description: |-
                       patchesFrom names ConfigMaps and Secrets with further patches, applied
-                      after the inline ones. Each data key holds one {patch, target} pair.
+                      after the inline ones: first those that are templates, then the others.
+                      Each data key holds one {patch, target} pair.
                     items:
                       description: |-
                         ValueFrom names a ConfigMap or Secret on the hub, all of whose data keys are

@@ -1013,7 +1013,8 @@ spec:
               patchesFrom:
                 description: |-
                   patchesFrom names ConfigMaps and Secrets with further patches, applied
-                  after the inline ones. Each data key holds one {patch, target} pair.
+                  after the inline ones: first those that are templates, then the others.
+                  Each data key holds one {patch, target} pair.
                 items:
                   description: |-
                     ValueFrom names a ConfigMap or Secret on the hub, all of whose data keys are
@@ -2653,6 +2654,10 @@ spec:
               observedPromotion:
                 description: observedPromotion is the value of the annotation capstan.dev/promoted
                   that this status describes.
+                type: string
+              observedRequests:
+                description: observedRequests identifies the annotations to pause,
+                  undo, retry and confirm that this status has taken in.
                 type: string
               progress:
                 description: progress names the clusters that a rollout is waiting
@@ -3895,7 +3900,8 @@ spec:
               patchesFrom:
                 description: |-
                   patchesFrom names ConfigMaps and Secrets with further patches, applied
-                  after the inline ones. Each data key holds one {patch, target} pair.
+                  after the inline ones: first those that are templates, then the others.
+                  Each data key holds one {patch, target} pair.
                 items:
                   description: |-
                     ValueFrom names a ConfigMap or Secret on the hub, all of whose data keys are
@@ -5535,6 +5541,10 @@ spec:
               observedPromotion:
                 description: observedPromotion is the value of the annotation capstan.dev/promoted
                   that this status describes.
+                type: string
+              observedRequests:
+                description: observedRequests identifies the annotations to pause,
+                  undo, retry and confirm that this status has taken in.
                 type: string
               progress:
                 description: progress names the clusters that a rollout is waiting

@@ -102,7 +102,7 @@ func Decide(in Input) Decision {
 // FreezesContent reports whether a profile's per-cluster content must not reach its clusters by itself.
 func FreezesContent(profile configv1.AnyProfile) bool {
 	spec := profile.GetSpec()
-	return takesTurns(spec) || spec.Removal.Protected || IsPaused(profile) || isPinned(profile) || profile.GetStatus().Rollout.Rollback != nil
+	return takesTurns(spec) || spec.Removal.Protected || IsPaused(profile) || IsPinned(profile) || profile.GetStatus().Rollout.Rollback != nil
 }
 
 // readContent finds each seat's latest version. In a pinned profile that has the content of the last promotion.
@@ -115,7 +115,7 @@ func (d *decider) readContent() {
 		}
 		s.latest = d.versionAt(s, d.Latest)
 		switch content := s.latest.Content; {
-		case !isPinned(d.Profile) || content == "":
+		case !IsPinned(d.Profile) || content == "":
 			s.Record.Promotion, s.Record.PromotedClusterContent = "", ""
 		case s.Record.Promotion == promotion:
 			if s.latest.Content = s.Record.PromotedClusterContent; content != unknown && content != s.latest.Content {

@@ -18,7 +18,8 @@ func IsPaused(profile configv1.AnyProfile) bool {
 	return paused
 }
 
-func isPinned(profile configv1.AnyProfile) bool {
+// IsPinned reports whether a profile runs the content of a stored revision instead of its own.
+func IsPinned(profile configv1.AnyProfile) bool {
 	return profile.GetAnnotations()[capstanv1.PinnedRevisionAnnotation] != ""
 }
 

@@ -5,6 +5,7 @@ import (
 	. "github.com/onsi/gomega"
 
 	configv1 "capstan.dev/capstan/api/config/v1beta1"
+	"capstan.dev/capstan/test/sandbox"
 )
 
 var _ = Describe("The brake", func() {
@@ -110,5 +111,26 @@ var _ = Describe("A prerequisite", func() {
 		first.startDeleting()
 		second.delete()
 		first.awaitGone()
+	})
+})
+
+var _ = Describe("A strict hub", Serial, func() {
+	It("stalls a Profile without an identity, and deploys no prerequisite by itself", func() {
+		hub.kill()
+		strict := succeeding(box.StartProgram(ctx, hub.Cluster, sandbox.HubProgram,
+			"--leader-elect=false", "--silence-timeout=9s", "--require-profile-identity", "--auto-deploy-dependencies=false"))
+		DeferCleanup(strict.Program.Kill)
+		choose(alpha, gamma)
+
+		tenant := tenantProfile("web")
+		Eventually(tenant.stalled).Should(HaveField("Message", mention(configv1.ServiceAccountNameLabel)))
+		Expect(tenant.summaries()).To(BeEmpty())
+		tenant.object().patch("metadata: {labels: {" + configv1.ServiceAccountNameLabel + ": deployer}}")
+		Eventually(tenant.clusters).Should(ConsistOf("gamma"))
+
+		base := clusterProfile("base", selecting("nobody"))
+		top := clusterProfile("top", "dependsOn: ["+base.name+"]")
+		Eventually(top.clusters).Should(ConsistOf("alpha", "gamma"))
+		Consistently(base.summaries).Should(BeEmpty())
 	})
 })

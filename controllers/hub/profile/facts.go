@@ -24,6 +24,8 @@ type facts struct {
 	profile configv1.AnyProfile
 	members map[fleet.ClusterID]member
 
+	// needNoContent holds the revisions for which nothing is frozen per cluster.
+	needNoContent sets.Set[string]
 	// asked are the readings that are still wanted.
 	asked sets.Set[readingKey]
 	// err is the first failure to answer. Its cluster waits, and the others go on.
@@ -77,12 +79,16 @@ type frozenContent struct {
 
 // Content implements rollout.Facts.
 func (f *facts) Content(id fleet.ClusterID, revisionID string) (string, bool) {
+	if f.needNoContent.Has(revisionID) {
+		return "", true
+	}
 	revision, err := f.Revisions.Load(f.ctx, revisionID)
 	if err != nil {
 		return "", f.fail(id, err)
 	}
 	// What is fetched is frozen even when nothing is paced, to carry it through an outage.
 	if !revision.FetchesPerCluster() && (!rollout.FreezesContent(f.profile) || !revision.NamesPerCluster()) {
+		f.needNoContent.Insert(revisionID)
 		return "", true
 	}
 	m, key := f.members[id], readingKey{cluster: id, Version: rollout.Version{Revision: revisionID}}

@@ -4,14 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
-	"slices"
 	"time"
 
 	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	capstanv1 "capstan.dev/capstan/api/capstan/v1alpha1"
 	configv1 "capstan.dev/capstan/api/config/v1beta1"
 	"capstan.dev/capstan/controllers/hub/reconciling"
 	"capstan.dev/capstan/pkg/fleet"
@@ -56,7 +53,7 @@ func problemOf(profile configv1.AnyProfile, requireIdentity bool) *validation.Pr
 	switch {
 	case requireIdentity && profile.GetLabels()[configv1.ServiceAccountNameLabel] == "":
 		return invalid(fmt.Errorf("this hub requires every Profile to name a ServiceAccount, with the label %s", configv1.ServiceAccountNameLabel))
-	case profile.GetAnnotations()[capstanv1.PinnedRevisionAnnotation] != "":
+	case rollout.IsPinned(profile):
 		return invalid(fmt.Errorf("%w is for ClusterProfiles only", errBadPin))
 	default:
 		return nil
@@ -118,7 +115,10 @@ func (r *Reconciler) decide(ctx context.Context, mem *memory, profile configv1.A
 		return err
 	}
 	mode := latest.revision.Spec.SyncMode
-	answers := &facts{Reconciler: r, ctx: ctx, mem: mem, profile: profile, members: map[fleet.ClusterID]member{}, asked: sets.New[readingKey]()}
+	answers := &facts{
+		Reconciler: r, ctx: ctx, mem: mem, profile: profile,
+		members: make(map[fleet.ClusterID]member, len(seen.members)), needNoContent: sets.New[string](), asked: sets.New[readingKey](),
+	}
 	input := rollout.Input{
 		Profile: profile, Latest: latest.id, Changes: changes, DryRun: mode == configv1.SyncModeDryRun,
 		Facts: answers, Started: r.started(), Now: time.Now(),
@@ -141,21 +141,23 @@ func (r *Reconciler) decide(ctx context.Context, mem *memory, profile configv1.A
 		}
 	}
 	seen.latest, seen.decision, seen.spec, seen.err = latest, decision, running.Spec.WithReachOf(profile.GetSpec()), answers.err
-	seen.outages, seen.polling = mem.outages()
+	seen.outages, seen.polling = mem.outages(profile)
 	return nil
 }
 
-func (m *memory) outages() (messages []string, polling bool) {
+func (m *memory) outages(profile configv1.AnyProfile) (messages []string, polling bool) {
 	distinct := sets.New[string]()
 	note := func(messages []string, settled bool) {
 		distinct.Insert(messages...)
 		polling = polling || !settled
 	}
-	note(m.frozen.revision.Outages())
-	for reading := range maps.Values(m.contents) {
+	if !rollout.IsPinned(profile) {
+		note(m.frozen.revision.Outages())
+	}
+	for _, reading := range m.contents {
 		if reading.value.content != nil {
 			note(reading.value.content.Outages())
 		}
 	}
-	return slices.Sorted(maps.Keys(distinct)), polling
+	return sets.List(distinct), polling
 }

@@ -33,7 +33,11 @@ func TestSight(t *testing.T) {
 			live := &unstructured.Unstructured{}
 			g.Expect(yaml.Unmarshal([]byte("{"+test.live+"}"), &live.Object)).To(Succeed())
 			seen := sight(live)
-			g.Expect(seen.lacking != "").To(Equal(test.lacking), seen.lacking)
+			if test.lacking {
+				g.Expect(seen.lacking).NotTo(BeEmpty())
+			} else {
+				g.Expect(seen.lacking).To(BeEmpty())
+			}
 			g.Expect(seen.failed).To(Equal(test.failed))
 		})
 	}

@@ -62,7 +62,8 @@ func (p *Progress) Redirect(hash string) (changed bool) {
 func (p *Progress) Supersede(hash string) {
 	if hash != "" {
 		past := slices.DeleteFunc(slices.Clone(p.Past), func(known string) bool { return known == abbreviate(hash) })
-		p.Past = append(past[max(0, len(past)-maxPast+1):], abbreviate(hash))
+		past = append(past, abbreviate(hash))
+		p.Past = past[max(0, len(past)-maxPast):]
 	}
 }
 

@@ -49,13 +49,19 @@ var _ = Describe("Content", func() {
 		edition := func(number int) []string {
 			name := fmt.Sprint("private-", number)
 			putSecret(name, files{"all.yaml": settings("private", noise(32<<10))})
-			return []string{policyRefs(fromSecret(name)), deliver(configv1.FeatureHelm, "web", settings("web", name))}
+			return []string{policyRefs(fromSecret(name)), deliver(configv1.FeatureHelm, "web", settings("web", name)), "rollout: {historyLimit: 2}"}
 		}
 
 		var p profile
 		first := storedBy(func() { p = provisioned("web", edition(1)...) })
 		Expect(first).To(ContainElements(HavePrefix("capstan-content/"), HavePrefix(alpha.status().Mailbox+"/")))
-		second := storedBy(func() { p.update(edition(2)...) })
+		// The history keeps the last two revisions, and the last that was healthy.
+		advance := func(number int) {
+			Eventually(p.status).Should(HaveField("History", HaveEach(HaveField("Outcome", configv1.RevisionDeployed))))
+			p.update(edition(number)...)
+		}
+		advance(2)
+		second := storedBy(func() { advance(3) })
 		Eventually(stored).ShouldNot(ContainElement(BeElementOf(first)))
 		Expect(stored()).To(ContainElements(second))
 

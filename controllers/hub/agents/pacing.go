@@ -36,7 +36,7 @@ type member struct {
 
 // isHeard is true of an agent that is failing too, for which an update may be the cure.
 func (m *member) isHeard() bool {
-	return m.cluster.Ready || m.cluster.ReadyReason() == capstanv1.AgentFailingReason
+	return m.cluster.Connected() || m.cluster.ReadyReason() == capstanv1.AgentFailingReason
 }
 
 func (m *member) hasRejected() bool { return m.reported.Workload.Rejected == m.wanted.Workload.Hash }

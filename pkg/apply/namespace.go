@@ -2,9 +2,11 @@ package apply
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
@@ -28,6 +30,9 @@ func (c *Client) IsEmpty(ctx context.Context, namespace string) (bool, error) {
 			continue
 		}
 		list, err := c.metadata.Resource(resource.GroupVersionResource).Namespace(namespace).List(ctx, metav1.ListOptions{})
+		if apierrors.IsNotFound(err) && c.isKindGone(ctx, resource) {
+			continue
+		}
 		if err != nil {
 			return false, fmt.Errorf("looking for %s in it: %w", resource.GroupResource(), c.explain(Handle{Resource: resource}, err))
 		}
@@ -41,6 +46,15 @@ func (c *Client) IsEmpty(ctx context.Context, namespace string) (bool, error) {
 		return false, &discovery.UnavailableError{Kind: broken[0].WithKind(""), Broken: true}
 	}
 	return true, nil
+}
+
+// isKindGone tells a kind that was deleted a moment ago from one whose API is down.
+func (c *Client) isKindGone(ctx context.Context, resource discovery.Resource) bool {
+	_, err := c.view.Fresh()
+	if err == nil {
+		_, err = c.view.Locate(ctx, resource.GroupVersionKind())
+	}
+	return errors.Is(err, discovery.ErrKindGone)
 }
 
 func occupies(object metav1.Object, resource discovery.Resource, apis *discovery.APIs) bool {

@@ -26,7 +26,7 @@ var _ = Describe("init", func() {
 	It("changes nothing when repeated, and keeps the image", func(ctx SpecContext) {
 		versions := func() string {
 			out, err := hub.Kubectl(ctx, "get", "crds,namespaces,clusterroles,clusterrolebindings,serviceaccounts,configmaps,deployments",
-				"-A", "-l", "app.kubernetes.io/part-of=capstan", "-o", "jsonpath={..resourceVersion}")
+				"-A", "-l", "app.kubernetes.io/part-of=capstan", "-o", "jsonpath={.items[*].metadata.resourceVersion}")
 			Expect(err).NotTo(HaveOccurred())
 			return out
 		}

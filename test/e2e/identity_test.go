@@ -57,7 +57,7 @@ var _ = Describe("A profile with an identity", func() {
 			kind: Role
 			metadata: {namespace: $ID-shared, name: deployer}
 			rules: [{apiGroups: [""], resources: [namespaces], verbs: [get, patch]}]`)
-		p := deployerProfile("web", deliver(resources, "web", shared))
+		p := deployerProfile("sharer", deliver(resources, "sharer", shared))
 		p.awaitReadyOn(1)
 
 		owner.delete()

@@ -29,6 +29,7 @@ const (
 type dryRun struct {
 	profile  plan.Profile
 	proposed []plan.Feature
+	refresh  string
 	cancel   func()
 	began    time.Time
 
@@ -78,14 +79,14 @@ func (e *Engine) followDryRuns(ctx context.Context, annexes Annexes) {
 // renew ends the dry runs that a Plan no longer asks for, and adds and returns those that are new.
 func renew(dryRuns map[plan.Profile]*dryRun, p *plan.Plan) (added []*dryRun) {
 	for profile, d := range dryRuns {
-		if entry := p.Entry(profile); entry == nil || !entry.DryRun || !reflect.DeepEqual(entry.Proposed, d.proposed) {
+		if entry := p.Entry(profile); entry == nil || !entry.DryRun || entry.Refresh != d.refresh || !reflect.DeepEqual(entry.Proposed, d.proposed) {
 			d.cancel()
 			delete(dryRuns, profile)
 		}
 	}
 	for _, entry := range p.Entries {
 		if entry.DryRun && len(entry.Proposed) > 0 && dryRuns[entry.Profile] == nil {
-			d := &dryRun{profile: entry.Profile, proposed: entry.Proposed, began: time.Now(), renders: map[inventory.ID]chartRender{}}
+			d := &dryRun{profile: entry.Profile, proposed: entry.Proposed, refresh: entry.Refresh, began: time.Now(), renders: map[inventory.ID]chartRender{}}
 			dryRuns[entry.Profile], added = d, append(added, d)
 		}
 	}

@@ -91,6 +91,9 @@ type Entry struct {
 	DryRun   bool      `json:"dryRun,omitempty"`
 	Proposed []Feature `json:"proposed,omitempty"`
 
+	// Refresh has the dry run made afresh when it changes. It outlasts the dry run, so that the hub does not take it for a Retrigger.
+	Refresh string `json:"refresh,omitempty"`
+
 	// Kept is what Features held when the dry run began, for the hub to return to.
 	Kept []Feature `json:"kept,omitempty"`
 }

@@ -58,6 +58,7 @@ var _ = Describe("A profile in DryRun mode", func() {
 		putConfigMap("new", files{"all.yaml": settings("kept", "three")})
 		Eventually(p.predictions).Should(And(HaveKeyWithValue("Update ConfigMap kept", mention("+  value: three")), Not(HaveKey("Create ConfigMap added"))))
 
+		p.summaryObject(alpha).patch("metadata: {annotations: {projectsveltos.io/retrigger: again}}")
 		p.edit(append(live, inDryRun)...)
 		Eventually(p.report).Should(HaveField("Changes", "no changes"))
 		p.update(live...)

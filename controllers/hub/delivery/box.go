@@ -29,7 +29,8 @@ type Render struct {
 	DependsOn      []plan.Profile
 
 	// DryRun has the features predicted, and not deployed.
-	DryRun bool
+	DryRun  bool
+	Refresh string
 
 	// Leaving is set if the cluster no longer matches, so that the features are as they were, or a dry run of their removal.
 	Leaving bool

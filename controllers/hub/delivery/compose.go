@@ -152,7 +152,7 @@ func (s share) entry(old *plan.Plan, markPending bool) *plan.Entry {
 // fill puts a render into an entry. A feature that did not render stays as the previous entry, which may be nil, had it.
 func (r *Render) fill(entry, previous *plan.Entry, sequence int64) {
 	entry.Revision, entry.DryRun, entry.Incomplete = r.Revision, r.DryRun, r.Incomplete || r.Pending && entry.Incomplete
-	entry.Features, entry.Proposed, entry.Kept, entry.Reserved = nil, nil, nil, nil
+	entry.Features, entry.Proposed, entry.Kept, entry.Reserved, entry.Refresh = nil, nil, nil, nil, r.Refresh
 	if !r.DryRun {
 		entry.DependsOn, entry.Reserved = r.DependsOn, r.Reserved
 	}

@@ -75,8 +75,8 @@ func (d *Deployer) Holdings(ctx context.Context, cluster fleet.ClusterID) (_ []p
 	return nil, true, nil
 }
 
-// Propose has features predicted, and not applied. What has been applied is left alone meanwhile.
-func (s *Share) Propose(features []plan.Feature) {
+// Propose has features predicted, and not applied, afresh for each value of refresh. What has been applied is left alone meanwhile.
+func (s *Share) Propose(features []plan.Feature, refresh string) {
 	d := s.d
 	d.mu.Lock()
 	defer d.mu.Unlock()
@@ -85,14 +85,14 @@ func (s *Share) Propose(features []plan.Feature) {
 		_, applied := o.Features[feature.ID]
 		return !applied && len(feature.Parts) == 0
 	})
-	unchanged := o.DryRun && slices.EqualFunc(o.Proposed, features, func(a, b plan.Feature) bool { return a.Hash == b.Hash })
+	unchanged := o.DryRun && o.Refresh == refresh && slices.EqualFunc(o.Proposed, features, func(a, b plan.Feature) bool { return a.Hash == b.Hash })
 	if !held && len(features) == 0 || unchanged && o.Withdrawal == nil {
 		return
 	}
 	for i := range features {
 		features[i].Since = d.ledger.Sequence + 1
 	}
-	d.set(order{Pair: s.pair, Features: o.Features, Paused: o.Paused, DryRun: true, Proposed: features})
+	d.set(order{Pair: s.pair, Features: o.Features, Paused: o.Paused, DryRun: true, Proposed: features, Refresh: refresh})
 }
 
 // Predicted returns the outcome of the last proposal of a feature, once that is known. It is zero if there was nothing to propose.
@@ -124,7 +124,7 @@ func (s *Share) EndDryRun() {
 		delete(d.ledger.Orders, s.pair.key())
 		d.edited()
 	default:
-		o.DryRun, o.Proposed = false, nil
+		o.DryRun, o.Proposed, o.Refresh = false, nil, ""
 		d.set(o)
 	}
 }

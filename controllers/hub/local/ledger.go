@@ -30,6 +30,7 @@ type order struct {
 	// DryRun has Proposed predicted, and Features left alone.
 	DryRun   bool           `json:"dryRun,omitempty"`
 	Proposed []plan.Feature `json:"proposed,omitempty"`
+	Refresh  string         `json:"refresh,omitempty"`
 }
 
 func (o order) proposal(id configv1.FeatureID) *plan.Feature {

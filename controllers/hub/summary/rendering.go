@@ -104,7 +104,7 @@ func newRendering(p pair) *rendering {
 	}
 	// These stand unless the revision can be read.
 	if entry := p.box.Progress(result.profile).Entry; entry != nil {
-		result.whole.DependsOn, result.whole.DryRun = entry.DependsOn, entry.DryRun
+		result.whole.DependsOn, result.whole.DryRun, result.whole.Refresh = entry.DependsOn, entry.DryRun, entry.Refresh
 	}
 	return result
 }
@@ -135,6 +135,7 @@ func (r *Reconciler) render(ctx context.Context, p pair) (*rendering, error) {
 		onHub.Use(clusterContent)
 	}
 
+	retrigger := result.takeRetrigger()
 	var retryErr error
 	for _, feature := range r.Features {
 		o := outcome{id: feature.ID(), used: feature.Items(spec) > 0, err: loadErr}
@@ -143,8 +144,8 @@ func (r *Reconciler) render(ctx context.Context, p pair) (*rendering, error) {
 		} else if loadErr == nil {
 			o.remote, o.local, o.err = renderBoth(ctx, p, feature, remote, onHub)
 		}
-		o.remote = retriggered(o.remote, result.assignment.retrigger, entry.LastOrdered(o.id))
-		o.local = retriggered(o.local, result.assignment.retrigger, p.share.Latest(o.id))
+		o.remote = retriggered(o.remote, retrigger, entry.LastOrdered(o.id))
+		o.local = retriggered(o.local, retrigger, p.share.Latest(o.id))
 
 		switch failure, lasting := errors.AsType[*render.Error](o.err); {
 		case o.err == nil:
@@ -209,25 +210,14 @@ func deployedOnce(summary *configv1.ClusterSummary, entry *plan.Entry, id config
 	return feature
 }
 
-// retriggered gives a feature, which may be nil, a new hash for each new value of the annotation. Taking the annotation off changes nothing.
-func retriggered(feature *plan.Feature, value string, previous *plan.Feature) *plan.Feature {
-	if feature == nil {
-		return nil
-	}
-	settings := feature.Settings
-	if value != "" {
-		settings.Retrigger = content.Digest([]byte(value))[:16]
-	} else if previous != nil {
-		settings.Retrigger = previous.Settings.Retrigger
-	}
-	return new(plan.NewFeature(feature.ID, settings, feature.Parts))
-}
-
 // keep stands in for render when the cluster no longer matches, and so must get nothing new: its labels may be
 // the very mistake that the withdrawal is held for. A dry run proposes to remove what was deployed.
 func (r *Reconciler) keep(p pair) *rendering {
 	result, spec, entry := newRendering(p), p.profile.GetSpec(), p.box.Progress(p.inPlan()).Entry
 	result.whole.Leaving, result.whole.DryRun = true, spec.SyncMode == configv1.SyncModeDryRun
+	if result.whole.DryRun {
+		result.takeRetrigger()
+	}
 	result.whole.Incomplete = entry != nil && entry.Incomplete && !entry.DryRun
 	for _, feature := range r.Features {
 		o := outcome{id: feature.ID(), used: feature.Items(&p.summary.Spec.ClusterProfileSpec) > 0}

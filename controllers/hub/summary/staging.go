@@ -16,7 +16,7 @@ func stage(p pair, rendered *rendering) []outcome {
 	staged, outcomes := rendered.whole, slices.Clone(rendered.outcomes)
 	staged.Features = map[configv1.FeatureID]*plan.Feature{}
 	if staged.DryRun {
-		proposeLocal(p, outcomes)
+		proposeLocal(p, outcomes, staged.Refresh)
 	} else {
 		p.share.EndDryRun()
 	}
@@ -69,14 +69,14 @@ func applyLocal(p pair, staged *delivery.Render, feature plan.Feature) plan.Feat
 	return p.share.Apply(staged.Revision, feature)
 }
 
-func proposeLocal(p pair, outcomes []outcome) {
+func proposeLocal(p pair, outcomes []outcome, refresh string) {
 	var proposed []plan.Feature
 	for _, o := range outcomes {
 		if o.local != nil {
 			proposed = append(proposed, *o.local)
 		}
 	}
-	p.share.Propose(proposed)
+	p.share.Propose(proposed, refresh)
 	for i := range outcomes {
 		o := &outcomes[i]
 		var known bool

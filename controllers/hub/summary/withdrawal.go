@@ -77,7 +77,7 @@ func (r *Reconciler) withdraw(ctx context.Context, p pair) error {
 
 	progress := p.box.Progress(p.inPlan())
 	ordered := isOrdered(p.summary, progress)
-	ended := ordered && (progress.Withdrawn || !p.cluster.Ready && !progress.Withdrawal.Paused || abandoned && progress.Withdrawal.Leave)
+	ended := ordered && (progress.Withdrawn || !p.cluster.Connected() && !progress.Withdrawal.Paused || abandoned && progress.Withdrawal.Leave)
 	unwritable := suspended || progress.WriteErr != "" || p.cluster.Agent == nil
 	var onHub []plan.FeatureReport
 	switch {

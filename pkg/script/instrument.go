@@ -53,8 +53,8 @@ func rewrite(node reflect.Value, depth int) bool {
 			}
 		}
 	case reflect.Struct:
-		for i := range node.NumField() {
-			if !rewrite(node.Field(i), depth) {
+		for _, field := range node.Fields() {
+			if !rewrite(field, depth) {
 				return false
 			}
 		}

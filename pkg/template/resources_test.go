@@ -71,7 +71,8 @@ func TestOnlyWhatIsReadOfAResourceIsAnInput(t *testing.T) {
 		g.Expect(err).NotTo(HaveOccurred())
 		data[ResourcesKey].(map[string]any)["pool"].(map[string]any)["status"] = map[string]any{"size": 4}
 		after, err := Expand("t", text, data)
-		g.Expect(after.Inputs != before.Inputs, err).To(Equal(readsStatus), text)
+		changed := after.Inputs != before.Inputs
+		g.Expect(changed, err).To(Equal(readsStatus), text)
 	}
 }
 

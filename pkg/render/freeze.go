@@ -223,6 +223,20 @@ func (f *freezing) freezeTree(ctx context.Context, inputs Inputs, key string, la
 		latest.Tree = before.Tree
 		result = latest
 	}
+	// A doubtful answer must not remove what the origin may have brought, whichever credentials got that.
+	if isOutage(fetchErr) && !before.Absent && f.previous.mayHold(result.Origin) {
+		result.Absent = false
+	}
 	f.into.Trees[key] = result
 	return result, nil
+}
+
+// mayHold reports whether an origin was named, and was not known to be absent.
+func (f *Frozen) mayHold(origin string) bool {
+	for _, tree := range f.Trees {
+		if tree.Origin == origin && !tree.Absent {
+			return true
+		}
+	}
+	return false
 }

@@ -90,6 +90,23 @@ func TestOptionalSourceThatIsDeletedRendersEmpty(t *testing.T) {
 	w.Expect(w.deployed(w.frozen(spec, gone), nil)).To(BeEmpty(), "an outage should not fail it either")
 }
 
+func TestNotFoundDespiteCredentialsRemovesNothing(t *testing.T) {
+	w := newWorld(t)
+	by := func(login string) string {
+		w.putSecret("fleet/"+login, corev1.SecretTypeOpaque, data{"token": login})
+		return "policyRefs: [{remoteURL: {url: $WEB/a, secretRef: {namespace: fleet, name: " + login + "}}, optional: true}]"
+	}
+	w.Expect(w.deployed(w.frozen(by("good"), w.frozen(by("good"), nil)), nil)).To(BeEmpty())
+	w.web.Overwrite("/a", []byte(manifestNamed("a")))
+	revision := w.frozen(by("good"), nil)
+	w.web.Overwrite("/a", nil)
+	w.Expect(w.deployed(w.frozen(by("good"), revision), nil)).To(ConsistOf("a"))
+	for range 2 {
+		revision = w.frozen(by("wrong"), revision)
+		w.Expect(w.deployed(revision, nil)).Error().To(failFor(plan.ReasonSourceMissing, "404"))
+	}
+}
+
 func TestRangeHoldsUntilTheSpecChanges(t *testing.T) {
 	for _, login := range []string{"{namespace: fleet, name: login}", "{name: login}"} {
 		w := newWorld(t)

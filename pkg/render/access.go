@@ -7,6 +7,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/utils/ptr"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
 	configv1 "capstan.dev/capstan/api/config/v1beta1"
 	"capstan.dev/capstan/pkg/source"
@@ -22,18 +23,24 @@ func (r *Revision) isFixedSecret(ref *corev1.SecretReference) bool {
 	return ref == nil || r.isFixed(secretReference(ref))
 }
 
-// readSecret reads a Secret of any type, for the hub's own use. It is never frozen.
-func readSecret(ctx context.Context, inputs Inputs, key SourceKey) (*Source, error) {
-	secret, err := inputs.Source(ctx, key)
-	if err == nil && secret == nil {
-		err = missing(key)
+// readSecret reads a Secret for the hub's own use, so it is never frozen. It may have any type, but
+// a tenant cannot have the keys to a cluster sent to a server of its choice.
+func (r *reading) readSecret(ctx context.Context, key SourceKey) (*Source, error) {
+	secret, err := r.inputs.Source(ctx, key)
+	switch {
+	case err != nil:
+		return nil, err
+	case secret == nil:
+		return nil, missing(key)
+	case r.revision.isTenant() && (secret.Type == clusterv1.ClusterSecretType || secret.Type == corev1.SecretTypeServiceAccountToken):
+		return nil, invalid("%s has type %s, which a Profile cannot use as credentials", key, secret.Type)
 	}
-	return secret, err
+	return secret, nil
 }
 
 // readLogin reads the Secret of a URL or a Git repository, with the keys that Sveltos and Flux give theirs.
-func readLogin(ctx context.Context, inputs Inputs, key SourceKey, access *source.Access) error {
-	secret, err := readSecret(ctx, inputs, key)
+func (r *reading) readLogin(ctx context.Context, key SourceKey, access *source.Access) error {
+	secret, err := r.readSecret(ctx, key)
 	if err != nil {
 		return err
 	}
@@ -61,7 +68,7 @@ func (r *reading) chartSecret(ctx context.Context, ref *corev1.SecretReference) 
 	if err != nil {
 		return key, nil, err
 	}
-	secret, err := readSecret(ctx, r.inputs, key)
+	secret, err := r.readSecret(ctx, key)
 	return key, secret, err
 }
 

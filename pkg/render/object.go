@@ -78,6 +78,12 @@ func (r *reading) object(ctx context.Context, ref configv1.TemplateResourceRef, 
 	if object != nil && tenant && object.GetNamespace() != key.Namespace {
 		return nil, ClusterScopedError(key.Kind)
 	}
+	// A cluster's own kubeconfig lies in the tenant's namespace, and would lift it above its identity.
+	if object != nil && tenant && isSecret(ref) && r.revision.Identity != (plan.Identity{}) {
+		if secretType, _, _ := unstructured.NestedString(object.Object, "type"); secretType != string(configv1.ContentSecretType) {
+			return nil, invalid("%s must have type %s to be read by a Profile that has an identity", key, configv1.ContentSecretType)
+		}
+	}
 	object = narrow(object, ref)
 	if f := r.revision.freezing; f != nil && isFreezable(ref) {
 		f.into.Objects[name] = object

@@ -8,7 +8,7 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/api/validation/path"
+	apicontent "k8s.io/apimachinery/pkg/api/validate/content"
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	configv1 "capstan.dev/capstan/api/config/v1beta1"
@@ -81,7 +81,7 @@ func (r *Revision) keyOf(ref reference, clusterNamespace string) (SourceKey, err
 	if r.Profile.Namespace != "" && key.Namespace != r.Profile.Namespace {
 		return key, invalid("%s: a Profile reads only its own namespace, %s", key, r.Profile.Namespace)
 	}
-	if len(validation.IsDNS1123Label(key.Namespace))+len(path.IsValidPathSegmentName(key.Name)) > 0 || key.Name == "" ||
+	if len(validation.IsDNS1123Label(key.Namespace))+len(apicontent.IsPathSegmentName(key.Name)) > 0 || key.Name == "" ||
 		isContentKind(key.Kind) && len(validation.IsDNS1123Subdomain(key.Name)) > 0 {
 		return key, invalid("%s %q in namespace %q: no object can have that name", key.Kind, key.Name, key.Namespace)
 	}

@@ -171,7 +171,7 @@ func (r *reading) fetchTree(ctx context.Context, l located, into *FrozenTree) (T
 		request.Interval = intervalOf(l.RemoteURL.Interval, defaultURLInterval)
 	}
 	if err == nil && l.object.Kind == SecretKind {
-		err = readLogin(ctx, r.inputs, l.object, &request.Origin.Access)
+		err = r.readLogin(ctx, l.object, &request.Origin.Access)
 	}
 	if err == nil && l.Chart != nil {
 		request.Selection.Dependencies, err = r.dependenciesOf(ctx, l.Chart)

@@ -193,6 +193,56 @@ func TestProfileReachesNoOtherNamespaceByAnyReference(t *testing.T) {
 	}
 }
 
+func TestProfileCannotUseAClustersKeys(t *testing.T) {
+	const (
+		copied = "policyRefs: [{kind: ConfigMap, name: copy}]\ntemplateResourceRefs: [{identifier: a, resource: {kind: Secret, namespace: fleet, name: keys}, watchFields: [data], optional: true}]"
+		login  = "{namespace: fleet, name: keys}"
+	)
+	sent := []string{
+		"policyRefs: [{remoteURL: {url: $WEB/a, secretRef: " + login + "}}]",
+		"policyRefs: [{git: {url: $GIT, secretRef: " + login + "}}]",
+		releaseOf("repositoryURL: $WEB, chartName: web, registryCredentialsConfig: {credentials: " + login + "}"),
+	}
+	for name, test := range map[string]struct {
+		tenant, identity bool
+		secretType       corev1.SecretType
+		copies, sends    bool
+	}{
+		"a ClusterProfile":             {identity: true, secretType: "cluster.x-k8s.io/secret", copies: true, sends: true},
+		"a Profile without identity":   {tenant: true, secretType: "cluster.x-k8s.io/secret", copies: true},
+		"Cluster API's Secret":         {tenant: true, identity: true, secretType: "cluster.x-k8s.io/secret"},
+		"a ServiceAccount's token":     {tenant: true, identity: true, secretType: corev1.SecretTypeServiceAccountToken},
+		"a Secret of no special type":  {tenant: true, identity: true, secretType: corev1.SecretTypeOpaque, sends: true},
+		"a Secret of the content type": {tenant: true, identity: true, secretType: configv1.ContentSecretType, copies: true, sends: true},
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := newWorld(t)
+			if test.tenant {
+				w.beTenant()
+			}
+			if test.identity {
+				w.profile.SetLabels(data{configv1.ServiceAccountNamespaceLabel: "fleet", configv1.ServiceAccountNameLabel: "deployer"})
+			}
+			w.putSecret("fleet/keys", test.secretType, data{"username": "admin"})
+			w.putObject("{apiVersion: v1, kind: Secret, metadata: " + login + ", type: " + string(test.secretType) + ", data: {value: YWRtaW4=}}")
+			w.putConfigMap("fleet/copy", data{"a": manifestNamed(`{{ getField "a" "data.value" | b64dec }}`)}, configv1.TemplateAnnotation)
+			if test.copies {
+				w.Expect(w.deploy(copied)).To(ConsistOf("admin"))
+			} else {
+				w.Expect(w.deploy(copied)).Error().To(failFor(plan.ReasonRenderFailed, "to be read by a Profile that has an identity"))
+				w.Expect(w.frozen(copied, nil).Objects).To(BeEmpty())
+			}
+			for _, spec := range sent {
+				w.trees, w.requests = nil, nil
+				_, err := w.deploy(spec)
+				if w.Expect(len(w.trees)+len(w.requests) > 0).To(Equal(test.sends), spec); !test.sends {
+					w.Expect(err).To(failFor(plan.ReasonRenderFailed, "cannot use as credentials"), spec)
+				}
+			}
+		})
+	}
+}
+
 func TestEveryFetchOfAProfileIsMarked(t *testing.T) {
 	w := newWorld(t)
 	w.beTenant()

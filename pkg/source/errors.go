@@ -54,13 +54,13 @@ func problemf(format string, args ...any) error {
 	return problem(fmt.Sprintf(format, args...))
 }
 
-// overLimit is a problem that another try would only repeat, at a high cost.
-type overLimit struct{ problem }
+// limitError is a problem that another try would only repeat, at a high cost.
+type limitError struct{ problem }
 
-func (o overLimit) Unwrap() error { return o.problem }
+func (e limitError) Unwrap() error { return e.problem }
 
 func overLimitf(format string, args ...any) error {
-	return overLimit{problem(fmt.Sprintf(format, args...))}
+	return limitError{problem(fmt.Sprintf(format, args...))}
 }
 
 const errDigestMismatch = problem("the download does not match its digest")
@@ -68,7 +68,7 @@ const errDigestMismatch = problem("the download does not match its digest")
 // failed words an error of a transfer afresh. The original can hold ports, times,
 // signed URLs and whatever the server chose to say.
 func failed(doing string, err error) error {
-	if _, ok := errors.AsType[overLimit](err); ok {
+	if _, ok := errors.AsType[limitError](err); ok {
 		return overLimitf("%s: %s", doing, cause(err))
 	}
 	return problemf("%s: %s", doing, cause(err))

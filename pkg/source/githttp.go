@@ -30,7 +30,7 @@ type httpRemote struct {
 func (r *httpRemote) advertise(ctx context.Context) (io.Reader, error) {
 	target := r.location.JoinPath("info", "refs")
 	target.RawQuery = "service=" + uploadPack
-	response, err := r.send(ctx, http.MethodGet, target, http.Header{"User-Agent": {gitUserAgent}}, nil, r.limit)
+	response, err := r.send(ctx, http.MethodGet, target, http.Header{"User-Agent": {gitUserAgent}}, nil, r.limit) //nolint:bodyclose // close does.
 	if errors.Is(err, statusError(http.StatusNotFound)) {
 		return nil, &Error{Kind: Hidden, Cause: problem("the server has no such repository, or hides it; check the URL and the credentials")}
 	}
@@ -46,7 +46,7 @@ func (r *httpRemote) advertise(ctx context.Context) (io.Reader, error) {
 }
 
 func (r *httpRemote) upload(ctx context.Context, request []byte) (io.Reader, error) {
-	response, err := r.send(ctx, http.MethodPost, r.service, http.Header{
+	response, err := r.send(ctx, http.MethodPost, r.service, http.Header{ //nolint:bodyclose // close does.
 		"User-Agent":   {gitUserAgent},
 		"Content-Type": {"application/x-" + uploadPack + "-request"},
 		"Accept":       {"application/x-" + uploadPack + "-result"},

@@ -83,7 +83,7 @@ func (t *Trees) Download(ctx context.Context, origin Origin, known string) (*Sna
 	defer cancel()
 	snapshot, err := t.download(limited, location, origin, known)
 	_, classified := errors.AsType[*Error](err)
-	_, oversized := errors.AsType[overLimit](err)
+	_, oversized := errors.AsType[limitError](err)
 	switch {
 	case err == nil, errors.Is(err, ErrUnchanged), classified:
 		return snapshot, err

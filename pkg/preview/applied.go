@@ -3,12 +3,14 @@ package preview
 import (
 	"encoding/base64"
 	"encoding/json"
+	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/util/sets"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
 	capstanv1 "capstan.dev/capstan/api/capstan/v1alpha1"
 )
@@ -48,13 +50,14 @@ func applied(existing, written *unstructured.Unstructured) *unstructured.Unstruc
 	}
 	keepOthers := func(path ...string) {
 		ours := appliedKeys(existing, path)
-		keep(path, func(key string) bool { return !ours.Has(key) })
+		keep(path, func(key string) bool { return !ours.Has(key) || isToolMark(key) })
 	}
 	keepOthers("metadata", "annotations")
+	keep([]string{"metadata", "labels"}, isToolMark)
 	if isCluster(kind) {
 		// A file that says nothing of labels or spec is about the rest.
 		_, hasLabels, _ := unstructured.NestedFieldNoCopy(written.Object, "metadata", "labels")
-		keep([]string{"metadata", "labels"}, func(key string) bool { return !hasLabels || key == capstanv1.KubernetesVersionLabel })
+		keep([]string{"metadata", "labels"}, func(string) bool { return !hasLabels })
 		if _, hasSpec := object.Object["spec"]; hasSpec {
 			keepOthers("spec")
 		} else {
@@ -62,6 +65,15 @@ func applied(existing, written *unstructured.Unstructured) *unstructured.Unstruc
 		}
 	}
 	return object
+}
+
+// isToolMark is true of the labels and annotations that tools add to what they apply or manage, and would add again.
+func isToolMark(key string) bool {
+	return slices.ContainsFunc([]string{
+		capstanv1.KubernetesVersionLabel, clusterv1.ClusterNameLabel, "topology.cluster.x-k8s.io/",
+		"kustomize.toolkit.fluxcd.io/", "helm.toolkit.fluxcd.io/", "argocd.argoproj.io/", "meta.helm.sh/",
+		"app.kubernetes.io/instance", "app.kubernetes.io/managed-by",
+	}, func(prefix string) bool { return strings.HasPrefix(key, prefix) })
 }
 
 // appliedKeys returns the keys of a map that an earlier apply has set, and that the next one removes unless it repeats them.

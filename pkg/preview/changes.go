@@ -102,16 +102,16 @@ func compareReleases(from, to *item) Change {
 	case old.chartName() != next.chartName():
 		details = append(details, fmt.Sprintf("chart %s -> %s", old.chartName(), strings.TrimPrefix(next.chartName(), old.chart.Name+" ")))
 	case old.chart.Archive.Digest != next.chart.Archive.Digest:
-		details = append(details, "the chart's files")
+		details = append(details, "changed files in the chart")
 	}
 	if paths := changedPaths(old.values(), next.values(), valueDepth); len(paths) > 0 {
-		details = append(details, "values "+some(paths))
+		details = append(details, "changed values: "+some(paths))
 	}
 	if paths := changedFields(old.Options, next.Options); len(paths) > 0 {
-		details = append(details, "options "+some(paths))
+		details = append(details, "changed options: "+some(paths))
 	}
 	if !reflect.DeepEqual(old.Edits, next.Edits) {
-		details = append(details, "patches")
+		details = append(details, "changed patches")
 	}
 	if len(details) == 0 {
 		return Change{}

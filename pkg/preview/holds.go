@@ -106,7 +106,7 @@ func (p *planner) notesOn(ctx context.Context, id fleet.ProfileID, outcomes map[
 		note(edited && selection.IsPaused(after.AnyProfile), "it is paused, so it reaches no new cluster")
 		note(edited && clusters == 0 && after.stalled == nil && !selection.IsPaused(after.AnyProfile), "it selects no cluster")
 		note(edited && p.isOneTime(id), "syncMode is OneTime, so the clusters that have it keep what they have")
-		note(slots > 0 && arriving > slots, "maxUpdate lets %d of these clusters take it at a time", slots)
+		note(slots > 0 && arriving > slots, "by maxUpdate, its clusters take the change %d at a time", slots)
 		note(promotion != "" && arriving > 0, "it is a stage of ClusterPromotion %s, and is shown as it would be once the change has reached it", promotion)
 
 		if p.touchedProfiles.Has(id) && clusters > 0 && after.stalled == nil {

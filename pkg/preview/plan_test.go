@@ -80,6 +80,15 @@ var _ = Describe("A plan", func() {
 		Expect(plan(ctx, cluster("a", "env: prod, owner: me"))).To(And(changeNothing(), say("~ SveltosCluster fleet/a: labels.owner")))
 	})
 
+	It("keeps what others have put on an object, and drops what an earlier apply did", func(ctx SpecContext) {
+		marked := func(marks string) string { return strings.Replace(profile("web"), "name: web", "name: web, "+marks, 1) }
+		onHub(ctx, marked("labels: {kustomize.toolkit.fluxcd.io/name: hub}, annotations: {by-hand: a}"))
+		for _, flags := range [][]string{{"--server-side"}, nil} {
+			Expect(hub.KubectlApply(ctx, "---\n"+marked("annotations: {applied: a}"), flags...)).To(Succeed())
+			Expect(plan(ctx, profile("web")).Edits).To(ConsistOf(HaveField("Detail", "annotations.applied")))
+		}
+	})
+
 	It("follows a ConfigMap to the one cluster that names it", func(ctx SpecContext) {
 		onHub(ctx, clusters(2, "env: prod"), profile("web", deploys("for-{{ .ClusterName }}")),
 			source("for-edge-1", settings("web", "one")), source("for-edge-2", settings("web", "one")))

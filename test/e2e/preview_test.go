@@ -4,11 +4,9 @@ import (
 	"encoding/json"
 	"os"
 	"path/filepath"
-	"strings"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"capstan.dev/capstan/pkg/manifest"
 	"capstan.dev/capstan/pkg/preview"
@@ -54,7 +52,7 @@ var _ = Describe("A preview", func() {
 		Expect(alpha.configMaps()).To(ConsistOf(featureNames()))
 		Expect(rendered).To(HaveLen(len(featureNames())))
 		for _, document := range rendered {
-			live := &unstructured.Unstructured{Object: alpha.object("v1", "ConfigMap", id, document.Object.GetName()).read().Object}
+			live := alpha.object("v1", "ConfigMap", id, document.Object.GetName()).read()
 			Expect(live.Object["data"]).To(Equal(document.Object.Object["data"]))
 			Expect(live.GetLabels()).To(HaveKeyWithValue("team", document.Object.GetLabels()["team"]))
 		}
@@ -68,7 +66,7 @@ var _ = Describe("A preview", func() {
 		publish(echoChart("1.0.0"))
 		p := provisioned("ranged", entry("1.x", "one"))
 		publish(echoChart("1.1.0"))
-		Expect(p.foreseen(entry("1.x", "two")).Changes).To(ContainElement(HaveField("Detail", "chart echo 1.0.0 -> 1.1.0; values value")))
+		Expect(p.foreseen(entry("1.x", "two")).Changes).To(ContainElement(HaveField("Detail", "chart echo 1.0.0 -> 1.1.0; changed values: value")))
 
 		p.update(entry("1.1.0", "one"))
 		charts.TakeDown()
@@ -97,7 +95,7 @@ var _ = Describe("A preview", func() {
 		Expect(os.WriteFile(reviewer.Kubeconfig, succeeding(hub.KubeconfigFor(succeeding(hub.Token(ctx, id, "reviewer")))), 0o600)).To(Succeed())
 		audit := hub.Audit().FromNow()
 
-		Eventually(func() (string, error) { return reviewer.Capstanctl(ctx, strings.Fields("plan -f "+edit)...) }).Should(
+		Eventually(func() (string, error) { return reviewer.Capstanctl(ctx, "plan", "-f", edit) }).Should(
 			mention("Changes on 1 cluster: fleet/alpha", "~ ConfigMap $ID/helm", "~ ConfigMap $ID/kustomize", "~ ConfigMap $ID/resources"))
 		Expect(succeeding(audit.Requests()).Where(func(r sandbox.Request) bool { return r.User == account && r.IsWrite() })).To(BeEmpty())
 	})

@@ -97,8 +97,9 @@ stringData:
 
 	It("tells changes from none by its exit code, if asked to", func(ctx SpecContext) {
 		Expect(hub.KubectlApply(ctx, cluster)).To(Succeed())
+		applied := file(cluster, profile, content)
 		DeferCleanup(func(ctx SpecContext) {
-			Expect(hub.Kubectl(ctx, "delete", "--filename", file(cluster, profile, content), "--ignore-not-found")).Error().NotTo(HaveOccurred())
+			Expect(hub.Kubectl(ctx, "delete", "--filename", applied, "--ignore-not-found")).Error().NotTo(HaveOccurred())
 		})
 		all := file(profile, content)
 		code := func(line string) int { return run(ctx, hub.Kubeconfig, "plan --exit-code "+line).code }

@@ -1,6 +1,7 @@
 package lint
 
 import (
+	"encoding/base64"
 	"errors"
 	"fmt"
 	"maps"
@@ -46,8 +47,13 @@ func checkSource(d *document) {
 			if problems := validation.IsConfigMapKey(key); len(problems) > 0 {
 				d.fail(path, "%s", problems[0])
 			}
-			switch entries[key].(type) {
-			case string, nil:
+			switch value := entries[key].(type) {
+			case nil:
+			case string:
+				if _, err := base64.StdEncoding.DecodeString(value); err != nil && section == "binaryData" {
+					d.malformed = true
+					d.fail(path, "it is not base64")
+				}
 			case map[string]any, []any:
 				d.malformed = true
 				d.fail(path, `want text; put "|" after the colon`)

@@ -14,6 +14,9 @@ import (
 	"capstan.dev/capstan/pkg/fleetview"
 )
 
+// maxListed is how many known fields are worth listing after an unknown one.
+const maxListed = 12
+
 // The CRDs leave these two shapes open.
 var (
 	metadataShape = shapeOf(reflect.TypeFor[metav1.ObjectMeta]())
@@ -92,6 +95,8 @@ func (c nameChecker) mend(path *field.Path, fields map[string]any, key string, s
 		c.fail(path.String(), "unknown field; did you mean %s?", alternatives(near, "%q"))
 	case len(places) > 0:
 		c.fail(path.String(), "unknown field here; did you mean %s?", alternatives(closest(places, path.String()), "%s"))
+	case len(known) > maxListed:
+		c.fail(path.String(), "unknown field")
 	default:
 		c.fail(path.String(), "unknown field; the fields here are %s", strings.Join(known, ", "))
 	}

@@ -81,7 +81,7 @@ func TestProblemsHaveTheirLineAndCause(t *testing.T) {
 			[]string{`f:7: ClusterProfile/a: spec.patchesFrom[0].name: this field is required`}},
 		"a rule of the CRD": {profile("a", "policyRefs:\n- name: a"), []string{`f:7: ClusterProfile/a: spec.policyRefs[0]: `}},
 		"a bad duration": {profile("a", "helmCharts:\n- "+chart+"\n  options: {timeout: 5 minutes}"),
-			[]string{`f:13: ClusterProfile/a: spec.helmCharts[0].options.timeout: `}},
+			[]string{`f:13: ClusterProfile/a: spec.helmCharts[0].options.timeout: must be a duration`}},
 		"a template in values": {profile("a", "helmCharts:\n- "+chart+"\n  values: |\n    a: b\n    c: {{ nosuch }}"),
 			[]string{`f:15: ClusterProfile/a: spec.helmCharts[0].values: `}},
 		"a script": {profile("a", "validateHealths:\n- name: up\n  featureID: Helm\n  version: v1\n  kind: Pod\n  script: |\n    function evaluate()\n      return = 1\n    end\nhelmCharts:\n- "+chart),
@@ -117,6 +117,8 @@ func TestProblemsHaveTheirLineAndCause(t *testing.T) {
 		"a template without its annotation": {source("ConfigMap", "annotations: {projectsveltos.io/templates: x}", "data:\n  a.yaml: |\n    name: {{ .ClusterName }}") + profile("a", usesWeb),
 			[]string{`did you mean "projectsveltos.io/template"?`, `; a template needs the annotation projectsveltos.io/template`}},
 		"data that is not text": {source("ConfigMap", "", "data:\n  replicas: 2"), []string{`f:5: ConfigMap/default/web: data[replicas]: want text; quote it`}},
+		"binary data that is not base64": {source("ConfigMap", "", "binaryData: {a: '!'}"), []string{`f:4: ConfigMap/default/web: binaryData[a]: it is not base64`}},
+		"a bare list of objects": {`[{"apiVersion": "v1", "kind": "Secret"}]`, []string{`f:1: found a list, not a Kubernetes object`}},
 		"a Secret of the wrong type": {source("Secret", "", "stringData: {}") + profile("a", "patchesFrom: [{kind: Secret, name: web}]"),
 			[]string{`f:1: Secret/default/web: type: it must be addons.projectsveltos.io/cluster-profile`}},
 		"a bare patch": {source("ConfigMap", "", "data:\n  a: '[]'") + profile("a", "patchesFrom: [{kind: ConfigMap, name: web}]"),
@@ -208,7 +210,7 @@ func TestADirectoryIsReadAtAnyDepth(t *testing.T) {
 
 func TestTheExamplesAreValid(t *testing.T) {
 	g := NewWithT(t)
-	files, err := lint.ReadFiles([]string{"../../manifests/examples/profiles"}, nil)
+	files, err := lint.ReadFiles([]string{"../../manifests/examples"}, nil)
 	g.Expect(err).NotTo(HaveOccurred())
 	g.Expect(lint.Check(files, "default")).To(And(HaveField("Problems", BeEmpty()), HaveField("Objects", Not(BeEmpty()))))
 }

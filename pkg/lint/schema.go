@@ -192,6 +192,10 @@ func explain(refusal *field.Error) string {
 	if _, after, found := strings.Cut(detail, " in body "); found {
 		detail = after
 	}
+	// A rule that cannot be evaluated still has the message that says what is wanted.
+	if _, after, found := strings.Cut(detail, " evaluating rule: "); found {
+		detail = after
+	}
 	switch refusal.Type {
 	case field.ErrorTypeRequired:
 		return strings.TrimSuffix("this field is required: "+detail, ": ")

@@ -59,7 +59,7 @@ func locateDocument(c *converter, node *yaml.Node) ([]Located, error) {
 	}
 	fields, _ := value.(map[string]any)
 	whole := candidate{Unstructured: &unstructured.Unstructured{Object: fields}, node: node}
-	if whole.isForeign() {
+	if isForeign(value) {
 		return nil, errForeign
 	}
 	nodes := []*yaml.Node{node}
@@ -79,9 +79,14 @@ func locateDocument(c *converter, node *yaml.Node) ([]Located, error) {
 	return objects, err
 }
 
-func (c candidate) isForeign() bool {
-	return strings.HasPrefix(c.GetAPIVersion(), "kustomize.config.k8s.io/") ||
-		c.Object["kind"] == nil && c.Object["metadata"] == nil
+// isForeign is false for a bare list of objects, which must not be passed over in silence.
+func isForeign(value any) bool {
+	if items, isList := value.([]any); isList {
+		return !slices.ContainsFunc(items, func(item any) bool { return !isForeign(item) })
+	}
+	fields, _ := value.(map[string]any)
+	apiVersion, _ := fields["apiVersion"].(string)
+	return strings.HasPrefix(apiVersion, "kustomize.config.k8s.io/") || fields["kind"] == nil && fields["metadata"] == nil && fields["spec"] == nil
 }
 
 var linePrefix = regexp.MustCompile(`(?s)^(?:(?:document|item) \d+: )*line (\d+): (.*)`)

@@ -62,7 +62,7 @@ func compareItems(before, after []item) (changes []itemChange) {
 	}
 	for i := range before {
 		if from := &before[i]; had[from.id] == from && has[from.id] == nil && from.role != hook && !from.isAbsence() {
-			changes = append(changes, itemChange{Change: removal(from), id: from.id, dropped: true, charted: from.object != nil && from.release != nil})
+			changes = append(changes, itemChange{Change: removal(from), id: from.id, dropped: true, charted: from.isCharted()})
 		}
 	}
 	return changes
@@ -78,6 +78,9 @@ func prevailing(items []item) map[inventory.ID]*item {
 	}
 	return byID
 }
+
+// isCharted is true of an object of a release.
+func (i *item) isCharted() bool { return i.object != nil && i.release != nil }
 
 // isAbsence is true of a release that is listed so as to be uninstalled.
 func (i *item) isAbsence() bool { return i.object == nil && i.release.Uninstall }

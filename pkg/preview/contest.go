@@ -131,14 +131,24 @@ func find(all []claim, by claimant) *claim {
 	return nil
 }
 
+func (c *claim) displaces(holder *claim) bool {
+	switch {
+	case c.item.isCharted() || holder.item.isCharted():
+		return false // Tiers move whole releases, and never one object into or out of one.
+	case c.profile == holder.profile:
+		return c.item.tier < holder.item.tier
+	default:
+		return c.rank.Displaces(holder.rank)
+	}
+}
+
 // winner returns who ends up with an item, given who has it, if anyone. It is nil if nobody wants it.
 func winner(all []claim, holder *claim) *claim {
 	if holder != nil {
 		holder = find(all, holder.claimant)
 	}
 	for i := range all {
-		// A release cannot do without one of its objects, whatever the tiers.
-		if holder == nil || (holder.item.release == nil || holder.item.object == nil) && all[i].rank.Displaces(holder.rank) {
+		if holder == nil || all[i].displaces(holder) {
 			holder = &all[i]
 		}
 	}
@@ -164,7 +174,7 @@ func (c *contest) settle(before, after claims, changes func(fleet.ProfileID) boo
 		kept := holder != nil && holder.claimant == heir.claimant
 		for _, loser := range all {
 			// Namespaces are shared, and a conflict over a release covers its objects.
-			sameRelease := loser.item.object != nil && loser.item.release != nil && heir.item.release != nil && loser.item.release.ReleaseName == heir.item.release.ReleaseName
+			sameRelease := loser.item.isCharted() && heir.item.isCharted() && loser.item.release.ReleaseName == heir.item.release.ReleaseName
 			if loser.claimant == heir.claimant || id.IsNamespace() || sameRelease || kept && find(before[id], loser.claimant) != nil {
 				continue
 			}
@@ -174,7 +184,7 @@ func (c *contest) settle(before, after claims, changes func(fleet.ProfileID) boo
 				d.verdict = "%s keeps it, and %s fails"
 			case holder != nil && holder.claimant == loser.claimant:
 				d.verdict = "%s takes it over, and %s fails"
-			case heir.rank.Displaces(loser.rank):
+			case heir.displaces(&loser):
 				d.verdict = "%s wins by its tier, and %s fails"
 			}
 			disputes[d] = append(disputes[d], heir.item.name)

@@ -13,6 +13,7 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 	gomegatypes "github.com/onsi/gomega/types"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -102,6 +103,24 @@ var _ = Describe("A plan", func() {
 			source("web", settings("web", "{{ .MgmtResources.it.metadata.labels.size }}")),
 			profile("web", deploys("web"), "templateResourceRefs: [{identifier: it, resource: {kind: ServiceAccount, name: read}}]"))
 		Expect(plan(ctx, fmt.Sprintf(account, "large"))).To(say("-  value: small", "+  value: large"))
+	})
+
+	It("shows what is deployed to the hub apart", func(ctx SpecContext) {
+		onHub(ctx, clusters(2, "env: prod"))
+		Expect(plan(ctx, profile("web", "policyRefs: [{kind: ConfigMap, name: web, deploymentType: Local}]"), source("web", settings("'{{ .ClusterName }}'", "one")))).To(
+			say("Added to 2 clusters", "+ ConfigMap default/<cluster> (on the hub)"))
+	})
+
+	It("reads Cluster API's clusters and their providers' objects", func(ctx SpecContext) {
+		const machines = "{apiVersion: infrastructure.cluster.x-k8s.io/v1alpha2, kind: ExampleCluster, metadata: {namespace: fleet, name: a}, spec: {region: %s}}"
+		const capi = "{apiVersion: cluster.x-k8s.io/v1beta2, kind: Cluster, metadata: {name: a, labels: {env: %s}}%s}"
+		Expect(hub.InstallClusterAPI(ctx)).To(Succeed())
+		Expect(hub.InstallProvider(ctx, schema.GroupKind{Group: "infrastructure.cluster.x-k8s.io", Kind: "ExampleCluster"})).To(Succeed())
+		onHub(ctx, fmt.Sprintf(machines, "eu"), profile("web", deploys("web")), source("web", settings("web", "{{ .InfrastructureProvider.spec.region }}")),
+			fmt.Sprintf(capi, "prod", ", spec: {infrastructureRef: {apiGroup: infrastructure.cluster.x-k8s.io, kind: ExampleCluster, name: a}}"))
+
+		Expect(plan(ctx, fmt.Sprintf(machines, "us"))).To(say("-  value: eu", "+  value: us"))
+		Expect(plan(ctx, fmt.Sprintf(capi, "dev", ""))).To(say("~ Cluster fleet/a: labels.env\n", "Withdrawn from 1 cluster"))
 	})
 
 	It("builds Kustomize trees, and sees an object move between features", func(ctx SpecContext) {
@@ -263,6 +282,12 @@ var _ = Describe("A plan", func() {
 		It("lets no tier take an object out of a release", func(ctx SpecContext) {
 			Expect(plan(ctx, profile("second", deploys("own"), "tier: 1"), source("own", "{apiVersion: apps/v1, kind: Deployment, metadata: {namespace: web, name: web}}"))).To(
 				say("Deployment web/web: ClusterProfile/first (Helm) keeps it"))
+		})
+
+		It("lets no tier take an object into a release", func(ctx SpecContext) {
+			onHub(ctx, profile("second", deploys("own")), source("own", "{apiVersion: apps/v1, kind: Deployment, metadata: {namespace: web, name: other}}"))
+			other := strings.Replace(installs("web", "1.0.0", ""), "releaseName: web", "releaseName: other", 1)
+			Expect(plan(ctx, profile("third", other, "tier: 1"))).To(say("Deployment web/other: ClusterProfile/second (Resources) keeps it"))
 		})
 
 		It("leaves out those that are there already, until the winner changes", func(ctx SpecContext) {

@@ -74,7 +74,7 @@ type previewFlags struct {
 
 func (f *previewFlags) addTo(cmd *cobra.Command) {
 	f.fileFlags.addTo(cmd, "the context's")
-	cmd.Flags().BoolVar(&f.autoDependencies, "auto-deploy-dependencies", true, "Set it as the hub's flag of this name is set")
+	cmd.Flags().BoolVar(&f.autoDependencies, "auto-deploy-dependencies", true, "As the hub's flag of this name")
 }
 
 // request returns a Request that reads the hub, or files alone if hub is nil.

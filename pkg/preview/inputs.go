@@ -8,7 +8,6 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
-	"capstan.dev/capstan/pkg/content"
 	"capstan.dev/capstan/pkg/fleet"
 	"capstan.dev/capstan/pkg/render"
 )
@@ -73,12 +72,3 @@ func (in *inputs) Provider(ctx context.Context, namespace string, provider fleet
 	object, err := in.store.get(ctx, key, version)
 	return object.DeepCopy(), err
 }
-
-// inline is a render.Storage that stores nothing: each Ref carries its content.
-type inline struct{}
-
-func (inline) Put(_ context.Context, data []byte, _ bool) (content.Ref, error) {
-	return content.Inline(data), nil
-}
-
-func (inline) Has(context.Context, content.Ref) (bool, error) { return true, nil }

@@ -85,7 +85,7 @@ func (r *renderer) render(ctx context.Context, id fleet.ProfileID, cluster *flee
 
 func (r *renderer) renderAfresh(ctx context.Context, id fleet.ProfileID, cluster *fleet.Cluster, previous *rendering) (*rendering, error) {
 	revision, freezeErr := r.revision(ctx, id)
-	pass, result := render.NewPass(revision, cluster, r.inputs, inline{}), &rendering{}
+	pass, result := render.NewPass(revision, cluster, r.inputs, render.Scratch{}), &rendering{}
 	for _, local := range []bool{false, true} {
 		for _, feature := range r.features {
 			u, before := unit{id: feature.ID(), local: local, failure: freezeErr}, previous.unit(len(result.units)).feature

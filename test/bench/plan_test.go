@@ -97,6 +97,8 @@ func BenchmarkPlanOver1000Clusters(b *testing.B) {
 		fmt.Fprintf(&profiles, bystander, fmt.Sprint("other-", i), charts.URL())
 	}
 	g.Expect(hub.KubectlApply(ctx, profiles.String())).To(Succeed())
+	// An API server makes the first reader of each kind wait while it fills its cache. On a real hub that was a controller.
+	g.Expect(hub.Kubectl(ctx, "get", "profiles,clustersets,sets,clusteragents", "--all-namespaces")).Error().NotTo(HaveOccurred())
 	edit := filepath.Join(b.TempDir(), "edit.yaml")
 	g.Expect(os.WriteFile(edit, fmt.Appendf(nil, plannedProfile, "edited", charts.URL(), 3), 0o600)).To(Succeed())
 

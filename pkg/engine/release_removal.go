@@ -33,6 +33,9 @@ func (e *Engine) removeReleases(ctx context.Context, r *run) error {
 		if err := e.awaitWayToUninstall(ctx, r, id); err != nil {
 			return err
 		}
+		if abandoned, err := e.workerFor(r).abandonsForHooks(ctx, r, id); abandoned || err != nil {
+			return err
+		}
 		item, ours := e.giveUp(s, id)
 		if !ours {
 			return nil
@@ -57,6 +60,31 @@ func (e *Engine) awaitWayToUninstall(ctx context.Context, r *run, id inventory.I
 		_, err := w.clearTheWay(ctx, shelf{owner: r.owner}, []inventory.ID{id}, true)
 		return err
 	})
+}
+
+// abandonsForHooks leaves behind a release whose pre-delete hooks a withdrawn tenant may not run.
+// Its uninstall could never end, and without them it might destroy what they would have saved.
+func (w *worker) abandonsForHooks(ctx context.Context, r *run, id inventory.ID) (bool, error) {
+	s := shelf{owner: r.owner}
+	item, listed := w.itemOn(s, id)
+	if w.identity.IsZero() || r.order.withdrawal == nil || !listed || item.Adopted || item.Release.NoHooks {
+		return false, nil
+	}
+	hooks, err := w.cluster().releases.PreDeleteHooks(ctx, id.ReleaseName())
+	permit := w.newPermit(r.owner.Profile, w.identity)
+	for _, hook := range hooks {
+		if err = permit.checkVerbs(ctx, hook.ID, "get", "create", "delete"); err != nil {
+			break
+		}
+	}
+	if is[*refusedError](err) {
+		w.abandon(s, id, r.order.withdrawal.ID)
+		return true, nil
+	}
+	if err != nil {
+		return false, fmt.Errorf("uninstalling %s: %w", id, err)
+	}
+	return false, nil
 }
 
 // uninstallOwn uninstalls a release that is no longer wanted, if Capstan installed it.

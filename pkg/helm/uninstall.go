@@ -10,6 +10,7 @@ import (
 	"helm.sh/helm/v3/pkg/action"
 	"helm.sh/helm/v3/pkg/release"
 
+	"capstan.dev/capstan/pkg/apply"
 	"capstan.dev/capstan/pkg/plan"
 	"capstan.dev/capstan/pkg/redact"
 )
@@ -42,6 +43,25 @@ func (c *Client) Uninstall(ctx context.Context, name plan.ReleaseName, options U
 		return found, redact.Values(err, s.secretValues)
 	}
 	return found, host.Prune(ctx, keepNothing, true)
+}
+
+// PreDeleteHooks returns the objects that an uninstall would have to create first.
+func (c *Client) PreDeleteHooks(ctx context.Context, name plan.ReleaseName) ([]apply.Handle, error) {
+	s := c.newSession(ctx, name, nil)
+	revisions, err := s.history()
+	if err != nil || !revisions.hasRun() {
+		return nil, err
+	}
+	last := revisions.last()
+	forgetPreDeleteHooks(last)
+	_, hooks, err := output{hooks: slices.DeleteFunc(last.Hooks, func(hook *release.Hook) bool {
+		return !slices.Contains(hook.Events, release.HookPreDelete)
+	})}.objects()
+	if err != nil {
+		return nil, err
+	}
+	contents, err := s.locate(ctx, hooks)
+	return contents.handles(), err
 }
 
 func (s *session) uninstallRunning(ctx context.Context, last *release.Release, options UninstallOptions) error {

@@ -46,6 +46,19 @@ var _ = Describe("A tenant's chart", func() {
 		Expect(alpha.revisions()).To(BeEmpty())
 	})
 
+	It("is left behind, and named, if its account may not run its pre-delete hook", func() {
+		p := asTenant(helmCharts(
+			release("within", publish(chart("within", "1.0.0", settings("within", "one"), hook("backup", "pre-delete")))),
+			release("beyond", publish(chart("beyond", "1.0.0", settings("beyond", "one"), private(hook("backup", "pre-delete"))))),
+		))
+		p.awaitReadyOn(1)
+
+		p.delete()
+		Expect(alpha.revisions()).To(ConsistOf("beyond.v1 deployed"))
+		Expect(alpha.configMaps()).To(ConsistOf("beyond"))
+		Eventually(p.events("LeftBehind")).Should(ContainElement(mention("release $ID/beyond")))
+	})
+
 	It("is not reloaded for a Secret that its account may not read, and says so", func() {
 		alpha.apply(`
 			apiVersion: rbac.authorization.k8s.io/v1

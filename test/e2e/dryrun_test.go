@@ -20,10 +20,11 @@ var _ = Describe("A profile in DryRun mode", func() {
 		p := clusterProfile("web", inDryRun, deliverByAll(settingsOf("one")))
 
 		Eventually(p.readyOn(alpha)).Should(And(be(metav1.ConditionFalse, configv1.DryRunReason), HaveField("Message", mention("1 to install, 2 to create"))))
+		hub.kubectl("wait clustersummary -n fleet " + p.summary(alpha).Name + ` --for jsonpath={.status.conditions[?(@.type=="Ready")].reason}=DryRun`)
 		Expect(p.predicted()).To(ConsistOf("Create ConfigMap resources", "Create ConfigMap kustomize", "Install release helm", "Create ConfigMap helm"))
 		Expect(p.reports()).To(HaveExactElements(And(HaveField("Namespace", fleetNamespace), HaveField("Name", p.name+"--sveltos--alpha"))))
 		Expect(p.summary(alpha).Status.FeatureSummaries).To(And(HaveLen(3), HaveEach(HaveField("Status", configv1.FeatureDryRun))))
-		Expect(p.ready().Status).NotTo(Equal(metav1.ConditionTrue))
+		Eventually(p.ready).Should(be(metav1.ConditionFalse, configv1.DryRunReason))
 		Expect(hub.capstanctl("show dryrun --profile ClusterProfile/" + p.name)).To(MatchRegexp(`fleet/alpha +ClusterProfile/\S+ +helm release +\S+ +helm +Install`))
 		Expect(changes()).To(BeEmpty())
 

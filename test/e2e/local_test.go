@@ -89,6 +89,20 @@ var _ = Describe("An item with deploymentType Local", func() {
 		Expect(alpha.configMap("web").uid()).To(Equal(onSpoke))
 	})
 
+	It("does not change while its profile is stalled", func() {
+		putTemplate("records", files{"all.yaml": settings("record", "{{ .Cluster.metadata.labels.$ID }}")})
+		spec := []string{alpha.byName(), policyRefs(fromConfigMap("records", local))}
+		p := provisioned("dns", spec...)
+		p.edit(append(spec, "clusterSelector: {matchLabel: {a: b}}")...)
+		Eventually(p.stalled).Should(HaveField("Reason", configv1.InvalidSpecReason))
+
+		alpha.label("changed")
+		Eventually(resources(p)).Should(beAwaiting("valid"))
+		Expect(hub.configMap("record").value()).To(Equal("chosen"))
+		p.update(spec...)
+		Eventually(hub.configMap("record").value).Should(Equal("changed"))
+	})
+
 	It("stays with LeavePolicies", func() {
 		putConfigMap("records", files{"all.yaml": settings("record", "one")})
 		provisioned("dns", "stopMatchingBehavior: LeavePolicies", policyRefs(fromConfigMap("records", local))).delete()

@@ -152,7 +152,10 @@ func (r *Reconciler) deploy(ctx context.Context, p pair) error {
 	} else if rendered, renderErr = r.render(ctx, p); rendered == nil {
 		return renderErr
 	}
-	outcomes := stage(p, rendered)
+	outcomes, err := r.stage(ctx, p, rendered)
+	if err != nil {
+		return err
+	}
 	progress := p.box.Progress(p.inPlan())
 	if !rendered.whole.DryRun {
 		return cmp.Or(r.writeReport(ctx, p.summary, nil), r.writeStatus(ctx, p.summary, deploymentStatus(p, outcomes, progress, r.Key)), renderErr)

@@ -1,18 +1,24 @@
 package summary
 
 import (
+	"context"
 	"slices"
 
 	configv1 "capstan.dev/capstan/api/config/v1beta1"
-	"capstan.dev/capstan/controllers/hub/delivery"
+	"capstan.dev/capstan/controllers/hub/reconciling"
 	"capstan.dev/capstan/pkg/plan"
+	"capstan.dev/capstan/pkg/selection"
 )
 
 // onTheHub begins what is said about Local items.
 const onTheHub = "on the hub: "
 
 // stage applies a render's Local items, and offers for the Plan each feature whose Local items are provisioned.
-func stage(p pair, rendered *rendering) []outcome {
+func (r *Reconciler) stage(ctx context.Context, p pair, rendered *rendering) ([]outcome, error) {
+	awaited, err := r.obstaclesOnHub(ctx, p, rendered)
+	if err != nil {
+		return nil, err
+	}
 	staged, outcomes := rendered.whole, slices.Clone(rendered.outcomes)
 	staged.Features = map[configv1.FeatureID]*plan.Feature{}
 	if staged.DryRun {
@@ -24,7 +30,7 @@ func stage(p pair, rendered *rendering) []outcome {
 	for i := range outcomes {
 		o := &outcomes[i]
 		if o.local != nil && !staged.DryRun {
-			o.onHub = applyLocal(p, &staged, *o.local)
+			o.onHub = applyLocal(p, staged.Revision, *o.local, awaited)
 		}
 		switch {
 		case o.remote == nil:
@@ -38,35 +44,49 @@ func stage(p pair, rendered *rendering) []outcome {
 		}
 	}
 	p.box.Stage(rendered.profile, &staged)
-	return outcomes
+	return outcomes, nil
 }
 
 func (o outcome) waitsForHub() bool {
 	return o.onHub.Status != "" && o.onHub.Status != configv1.FeatureProvisioned
 }
 
-// applyLocal returns the state of a feature's Local items, which is zero if it has never had any.
-func applyLocal(p pair, staged *delivery.Render, feature plan.Feature) plan.FeatureReport {
-	latest := p.share.Latest(feature.ID)
-	if latest == nil && len(feature.Parts) == 0 {
-		return plan.FeatureReport{}
+// obstaclesOnHub lists what a change to Local items has to wait for. The Plan makes the same demands of the Remote ones.
+func (r *Reconciler) obstaclesOnHub(ctx context.Context, p pair, rendered *rendering) (awaited []string, _ error) {
+	if rendered.whole.DryRun || !slices.ContainsFunc(rendered.outcomes, func(o outcome) bool { return o.local != nil && !p.hasOrdered(*o.local) }) {
+		return nil, nil
 	}
-	ordered, suspended := latest != nil && latest.Hash == feature.Hash, p.suspension() != ""
-	var awaited []string
+	catalog, err := r.Selection.ReadCatalog(ctx, r.Client, p.cluster.ID.Namespace)
 	switch {
-	case ordered && suspended:
+	case err != nil:
+		return nil, err
+	case p.suspension() != "":
+		return []string{"the end of the pause"}, nil
+	case reconciling.IsStalled(p.profile), catalog.Judge(p.profile, p.cluster, p.summary) != selection.Wanted:
+		return []string{"the profile to be valid and to match the cluster"}, nil
+	}
+	for _, prerequisite := range p.box.Unmet(rendered.whole.DependsOn) {
+		awaited = append(awaited, notProvisioned(prerequisite))
+	}
+	return awaited, nil
+}
+
+// hasOrdered reports whether the hub has been told to be as a render of Local items says.
+func (p pair) hasOrdered(feature plan.Feature) bool {
+	latest := p.share.Latest(feature.ID)
+	return latest == nil && len(feature.Parts) == 0 || latest != nil && latest.Hash == feature.Hash
+}
+
+// applyLocal returns the state of a feature's Local items, which is zero if it has never had any.
+func applyLocal(p pair, revision string, feature plan.Feature, awaited []string) plan.FeatureReport {
+	switch ordered := p.hasOrdered(feature); {
+	case !ordered && len(awaited) > 0:
+		return plan.FeatureReport{Status: configv1.FeatureProvisioning, Awaiting: awaited}
+	case ordered && (p.share.Latest(feature.ID) == nil || p.suspension() != ""):
 		return p.share.State(feature.ID)
-	case suspended:
-		awaited = []string{"the end of the pause"}
-	case !ordered:
-		for _, prerequisite := range p.box.Unmet(staged.DependsOn) {
-			awaited = append(awaited, notProvisioned(prerequisite))
-		}
+	default:
+		return p.share.Apply(revision, feature)
 	}
-	if len(awaited) > 0 {
-		return plan.FeatureReport{Status: configv1.FeatureProvisioning, Awaiting: awaited[:min(len(awaited), plan.MaxListed)]}
-	}
-	return p.share.Apply(staged.Revision, feature)
 }
 
 func proposeLocal(p pair, outcomes []outcome, refresh string) {

@@ -72,7 +72,7 @@ var _ = Describe("A rollout", func() {
 		p.awaitReadyOn(2)
 
 		bad := publish(chart("app", "2.0.0", doomedApp("second", sandbox.Fail)))
-		p.edit(oneAtATime, helmCharts(good, release("app", bad, "options: {wait: true}")))
+		p.edit(oneAtATime, helmCharts(good, release("app", bad, "options: {wait: true, timeout: 2s}")))
 		p.awaitReason(configv1.FailedReason)
 		Expect(p.summary(alpha).Status).To(And(HaveField("Revision", p.status().Revision), HaveField("HelmReleaseSummaries", ConsistOf(
 			And(HaveField("ReleaseName", "dns"), HaveField("FailureMessage", BeEmpty())),
@@ -229,6 +229,34 @@ var _ = Describe("A rollout", func() {
 
 		p.object().patch("metadata: {labels: {" + configv1.ServiceAccountNamespaceLabel + ": $ID, " + configv1.ServiceAccountNameLabel + ": default}}")
 		Eventually(p.status).Should(HaveField("History", HaveExactElements(HaveField("Number", int64(1)), HaveField("Changes", ConsistOf(mention("identity"))))))
+	})
+
+	It("is steered only where the command is clear", func() {
+		choose(gamma)
+		tenant, clusterWide := tenantProfile("app"), clusterProfile("app", selecting("nobody"))
+		tenant.unguardAfterwards()
+		tenant.awaitReady()
+		clusterWide.awaitReason(configv1.NoMatchingClustersReason)
+
+		for line, refusal := range map[string]string{
+			"rollout pause $ID-app -n fleet":       `no Profile "$ID-app"`,
+			"rollout pause $ID-app --namespace=":   "must not be empty",
+			"rollout status $ID-ap":                "did you mean",
+			"rollout status deployment/$ID-app":    "write NAME, clusterprofile/NAME",
+			"rollout undo $ID-app --to-revision 7": `no revision "7"; it has 1`,
+			"rollout undo $ID-app --to-revision 1": "is the latest",
+			"rollout approve $ID-app":              "no ClusterPromotion",
+			"confirm removal $ID-app --id=":        "holds no removal",
+			"rollout restart $ID-app":              "capstanctl rollout status NAME",
+		} {
+			Expect(hub.Capstanctl(ctx, strings.Fields(text(line))...)).Error().To(MatchError(mention(refusal)), line)
+		}
+
+		tenant.rollout("pause -n " + tenantNamespace)
+		Eventually(tenant.status).Should(HaveField("ReconciliationSuspended", true))
+		Expect(clusterWide.object().read().GetAnnotations()).To(BeEmpty())
+		tenant.edit("tier: 5")
+		Expect(hub.Capstanctl(ctx, "rollout", "status", "profile/"+tenant.name, "-n", tenantNamespace, "--timeout=1s")).Error().To(MatchError(mention("gave up waiting")))
 	})
 
 	It("goes no further than its limit when the hub is killed, and writes nothing at rest", Serial, func() {

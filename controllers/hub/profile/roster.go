@@ -7,7 +7,9 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	capstanv1 "capstan.dev/capstan/api/capstan/v1alpha1"
 	configv1 "capstan.dev/capstan/api/config/v1beta1"
+	libv1 "capstan.dev/capstan/api/lib/v1beta1"
 	"capstan.dev/capstan/pkg/fleet"
 	"capstan.dev/capstan/pkg/rollout"
 	"capstan.dev/capstan/pkg/selection"
@@ -86,7 +88,8 @@ func (m member) standing(profile configv1.AnyProfile, mode configv1.SyncMode) ro
 	setAside := profilePaused || m.cluster.Frozen() && m.cluster.Window.IsOpen() ||
 		m.summary != nil && metav1.HasAnnotation(m.summary.ObjectMeta, configv1.ClusterPausedAnnotation)
 	standing := rollout.Member{
-		ID: m.cluster.ID, Labels: m.cluster.Labels, Silent: !m.cluster.Ready, Paused: setAside || m.cluster.Frozen(), SetAside: setAside,
+		ID: m.cluster.ID, Labels: m.cluster.Labels, Silent: !m.cluster.Ready && !isDown(m.cluster),
+		Paused: setAside || m.cluster.Frozen(), SetAside: setAside,
 	}
 	if m.summary == nil {
 		return standing
@@ -115,6 +118,8 @@ func (m member) health() (rollout.Health, string) {
 	// Until the version is provisioned, Healthy may be speaking of the one before it.
 	case healthy.Reason == configv1.UnhealthyReason && (provisioned || passed):
 		return rollout.Broken, healthy.Message
+	case isDown(m.cluster) && !m.wasDownBeforeItsTurn():
+		return rollout.Broken, m.cluster.NotReady
 	case !m.cluster.Ready:
 		return rollout.Unsettled, m.cluster.NotReady
 	case !provisioned:
@@ -124,6 +129,17 @@ func (m member) health() (rollout.Health, string) {
 	default:
 		return rollout.Good, ""
 	}
+}
+
+// isDown reports whether a cluster fails its own liveness checks. Its agent still takes a fix.
+func isDown(cluster *fleet.Cluster) bool {
+	return cluster.ReadyReason() == libv1.LivenessCheckFailedReason
+}
+
+// wasDownBeforeItsTurn gives a fix until its deadline to bring a cluster back.
+func (m member) wasDownBeforeItsTurn() bool {
+	record, down := m.summary.Spec.Rollout, condition(m.cluster.Agent.Status.Conditions, capstanv1.ReadyCondition)
+	return record.Turn == configv1.TurnUpdating && record.Since != nil && !down.LastTransitionTime.After(record.Since.Time)
 }
 
 // isBacked reports whether the profile has given a summary its revision. A status that lists none has been lost, or is not written yet.

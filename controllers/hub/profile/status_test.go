@@ -3,12 +3,16 @@ package profile
 import (
 	"fmt"
 	"testing"
+	"time"
 
 	. "github.com/onsi/gomega"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
 
+	capstanv1 "capstan.dev/capstan/api/capstan/v1alpha1"
 	configv1 "capstan.dev/capstan/api/config/v1beta1"
+	libv1 "capstan.dev/capstan/api/lib/v1beta1"
+	"capstan.dev/capstan/pkg/rollout"
 )
 
 func failWith(summary *configv1.ClusterSummary, message string) {
@@ -78,6 +82,25 @@ func TestStatusStaysSmallAndCountsAll(t *testing.T) {
 
 	_, news := badNews(status, status)
 	g.Expect(news).To(BeEmpty(), "a lasting failure makes no further Event")
+}
+
+func TestAClusterThatIsDownCountsAgainstTheChangeThatTookItDown(t *testing.T) {
+	down := func(w *world, index int, since time.Time) {
+		w.clusters[index].Ready, w.clusters[index].Agent = false, &capstanv1.ClusterAgent{}
+		w.clusters[index].Agent.Status.Conditions = []metav1.Condition{
+			{Type: capstanv1.ReadyCondition, Reason: libv1.LivenessCheckFailedReason, LastTransitionTime: metav1.NewTime(since)},
+		}
+	}
+	g, w := NewWithT(t), provisionedOn(2)
+	w.profile.Spec.MaxUpdate, w.latest = new(intstr.FromInt(1)), "bad"
+	w.reconcile()
+	down(w, 0, w.now.Add(time.Second))
+	w.now = w.now.Add(time.Minute)
+	g.Expect(w.observe().members[0].standing(w.profile, "")).To(And(HaveField("Health", rollout.Broken), HaveField("Silent", false)))
+
+	w.profile.Spec.Rollout.Rollback, w.latest = &configv1.RollbackPolicy{}, "fix"
+	w.settle()
+	g.Expect(w.summaries[0].Spec.Revision).To(Equal("fix"), "a fix has until its deadline")
 }
 
 func TestOnlyProfilesNeedAnIdentity(t *testing.T) {

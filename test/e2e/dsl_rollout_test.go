@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"fmt"
+	"strings"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
@@ -43,6 +44,12 @@ func (p profile) awaitDeployed() {
 func (p profile) rollout(arguments string) string {
 	GinkgoHelper()
 	return hub.capstanctl("rollout " + arguments + " " + p.name)
+}
+
+// rolloutStatus follows a rollout, and returns how the command ended.
+func rolloutStatus(arguments string) error {
+	_, err := hub.Capstanctl(ctx, strings.Fields("rollout status --timeout "+patience.String()+" "+arguments)...)
+	return err
 }
 
 // heldRemoval waits until one is held.

@@ -24,10 +24,6 @@ var _ = Describe("A rollout", func() {
 		p.awaitDeployed()
 		return p
 	}
-	failing := func(p profile) error {
-		_, err := hub.Capstanctl(ctx, "rollout", "status", p.name, "--timeout", patience.String())
-		return err
-	}
 
 	It("paces an edit to a ConfigMap by label, and waits until this very revision is healthy", func() {
 		for ring, spoke := range map[string]*cluster{"'1'": gamma, "'2'": beta, "'10'": alpha} {
@@ -54,7 +50,7 @@ var _ = Describe("A rollout", func() {
 		beta.setOutcome(sandbox.Fail)
 		put(app("one"))
 		p := clusterProfile("app", oneAtATime, policyRefs(fromConfigMap("app")))
-		Expect(failing(p)).To(MatchError(mention("fleet/beta", "Deployment")))
+		Expect(rolloutStatus(p.name)).To(MatchError(mention("fleet/beta", "Deployment")))
 		Expect(appValues()).To(Equal([]string{"one", "one", ""}))
 
 		beta.hold()
@@ -123,7 +119,7 @@ var _ = Describe("A rollout", func() {
 		Expect(others().Where(inOwnNamespace)).To(BeEmpty())
 		Expect(p.status()).To(And(HaveField("RunningRevision", good), HaveField("Revision", Not(Equal(good)))))
 		Expect(p.object().read().GetGeneration()).To(Equal(generation))
-		Expect(failing(p)).To(MatchError(mention("rolled back")))
+		Expect(rolloutStatus(p.name)).To(MatchError(mention("rolled back")))
 		Expect(p.rollout("history")).To(MatchRegexp(`1 \*\s+%s .*Deployed.*\n2 .*RolledBack\s+ConfigMap %s/app changed`, good, id))
 		Eventually(p.events(configv1.RolledBackReason)).Should(HaveLen(1))
 
@@ -256,7 +252,7 @@ var _ = Describe("A rollout", func() {
 		Eventually(tenant.status).Should(HaveField("ReconciliationSuspended", true))
 		Expect(clusterWide.object().read().GetAnnotations()).To(BeEmpty())
 		tenant.edit("tier: 5")
-		Expect(hub.Capstanctl(ctx, "rollout", "status", "profile/"+tenant.name, "-n", tenantNamespace, "--timeout=1s")).Error().To(MatchError(mention("gave up waiting")))
+		Expect(rolloutStatus("profile/" + tenant.name + " -n tenant --timeout=1s")).To(MatchError(mention("gave up waiting")))
 	})
 
 	It("goes no further than its limit when the hub is killed, and writes nothing at rest", Serial, func() {
@@ -276,5 +272,28 @@ var _ = Describe("A rollout", func() {
 		alpha.setOutcome(sandbox.Succeed)
 		p.awaitDeployed()
 		Expect(appValues()).To(HaveEach("second"))
+	})
+})
+
+var _ = Describe("capstanctl rollout", func() {
+	It("follows and steers all stages of a promotion", func() {
+		alpha.label("canary")
+		beta.label("production")
+		p := newPipeline()
+		push := func(manifests string) {
+			p.edit("", "rollout: {rollback: {}}", deliver(configv1.FeatureResources, "app", manifests))
+		}
+		push(app("one"))
+		Expect(rolloutStatus(id)).To(Succeed())
+		Expect(beta.configMap("app").value()).To(Equal("one"))
+
+		hub.capstanctl("rollout pause $ID")
+		push(doomedApp("second", sandbox.Fail))
+		p.awaitSaying(configv1.ProfilePausedAnnotation)
+		hub.capstanctl("rollout resume $ID")
+		Expect(rolloutStatus(id)).To(MatchError(mention("stage canary", "rolled back")))
+		Expect(hub.capstanctl("rollout history $ID")).To(mention(p.canary.name, "RolledBack", p.production.name))
+		Expect(hub.Capstanctl(ctx, "rollout", "undo", id)).Error().To(MatchError(mention("one of them", p.canary.name)))
+		Eventually(appValues).Should(Equal([]string{"one", "one", ""}))
 	})
 })

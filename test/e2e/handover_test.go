@@ -3,7 +3,6 @@ package e2e
 import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	configv1 "capstan.dev/capstan/api/config/v1beta1"
 )
@@ -91,7 +90,7 @@ var _ = Describe("An object keeps its UID", func() {
 		p.object().patch(`metadata: {annotations: {profile.projectsveltos.io/paused: "true"}}`)
 
 		p.startDeleting()
-		Eventually(p.stalled).Should(be(metav1.ConditionTrue, configv1.UnsupportedReason))
+		Eventually(p.status).Should(HaveField("ReconciliationSuspended", true))
 		alpha.catchUp()
 		Expect(alpha.configMap("web").exists()).To(BeTrue())
 

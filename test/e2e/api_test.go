@@ -56,9 +56,8 @@ var _ = Describe("The API", func() {
 			Expect(alpha.configMap("web").value()).To(Equal("two"))
 			Expect(p.stalled()).NotTo(HaveField("Status", metav1.ConditionTrue))
 		},
-		Entry(nil, "reloader", "reloader: true"),
-		Entry(nil, "setRefs", "setRefs: [some]"),
-		Entry(nil, "syncMode", "syncMode: DryRun"),
+		Entry(nil, "validateHealths[0].metricSource", "validateHealths: [{name: up, featureID: Resources, metricSource: {url: 'http://127.0.0.1:1'}}]"),
+		Entry(nil, "preDeployChecks[0].jobCheck", "preDeployChecks: [{name: job, featureID: Resources, jobCheck: {jobRef: {kind: ConfigMap, name: job}}}]"),
 	)
 
 	It("reads a profile back in either version, with its selector as it was written", func() {

@@ -20,8 +20,8 @@ type Facts interface {
 	// Drops lists what a cluster would lose between two versions, if that is known yet.
 	Drops(cluster fleet.ClusterID, from, to Version) (items []string, known bool)
 
-	// IsStored reports whether a revision can still be deployed.
-	IsStored(revision string) bool
+	// Check returns why an earlier revision can no longer be deployed, if that is so.
+	Check(revision string) error
 }
 
 // Input is all that a decision rests on. What was decided before is in the

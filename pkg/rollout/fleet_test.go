@@ -10,6 +10,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	configv1 "capstan.dev/capstan/api/config/v1beta1"
+	"capstan.dev/capstan/pkg/content"
 	"capstan.dev/capstan/pkg/fleet"
 )
 
@@ -51,7 +52,12 @@ func (f *testFleet) Drops(_ fleet.ClusterID, from, to Version) ([]string, bool) 
 	return slices.DeleteFunc(slices.Clone(f.items[from.Revision]), func(item string) bool { return slices.Contains(f.items[to.Revision], item) }), true
 }
 
-func (f *testFleet) IsStored(revision string) bool { return !slices.Contains(f.lost, revision) }
+func (f *testFleet) Check(revision string) error {
+	if slices.Contains(f.lost, revision) {
+		return content.ErrMissing
+	}
+	return nil
+}
 
 func (f *testFleet) join(name string) {
 	f.members = append(f.members, Member{ID: fleet.ClusterID{Namespace: "fleet", Name: name}, Joined: f.now})

@@ -120,9 +120,11 @@ func (d *decider) readUndo() {
 		d.Ignored = "a dry run cannot be undone"
 	case !known:
 		d.Ignored = fmt.Sprintf("the history has no revision %q to return to", plan.Clip(earlier, maxItemLength))
-	case !d.Facts.IsStored(earlier):
-		d.Ignored = fmt.Sprintf("revision %s is no longer stored", earlier)
 	default:
+		if err := d.Facts.Check(earlier); err != nil {
+			d.Ignored = err.Error()
+			return
+		}
 		d.Running, d.Undone = earlier, true
 	}
 }

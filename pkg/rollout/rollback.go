@@ -35,7 +35,7 @@ func (d *decider) reviewRollback() {
 		}
 	}
 	switch budget := failureBudget(d.spec, len(d.seats)); {
-	case len(ofRevision) > budget && d.Facts.IsStored(d.Rollout.LastGoodRevision):
+	case len(ofRevision) > budget && d.Facts.Check(d.Rollout.LastGoodRevision) == nil:
 		d.rollBack(d.Rollout.LastGoodRevision, ofRevision, func(*seat) bool { return true })
 	case len(ofContent) > budget:
 		d.rollBack(d.Latest, ofContent, func(s *seat) bool {

@@ -115,18 +115,23 @@ var _ = Describe("A prerequisite", func() {
 })
 
 var _ = Describe("A strict hub", Serial, func() {
-	It("stalls a Profile without an identity, and deploys no prerequisite by itself", func() {
+	It("stalls a Profile without an identity, lets none go back to that, and deploys no prerequisite by itself", func() {
+		choose(alpha, gamma)
+		tenant := tenantProfile("web")
+		tenant.awaitReadyOn(1)
+		tenant.rollout("status -n " + tenantNamespace)
+
 		hub.kill()
 		strict := succeeding(box.StartProgram(ctx, hub.Cluster, sandbox.HubProgram,
 			"--leader-elect=false", "--silence-timeout=9s", "--require-profile-identity", "--auto-deploy-dependencies=false"))
 		DeferCleanup(strict.Program.Kill)
-		choose(alpha, gamma)
 
-		tenant := tenantProfile("web")
 		Eventually(tenant.stalled).Should(HaveField("Message", mention(configv1.ServiceAccountNameLabel)))
-		Expect(tenant.summaries()).To(BeEmpty())
 		tenant.object().patch("metadata: {labels: {" + configv1.ServiceAccountNameLabel + ": deployer}}")
-		Eventually(tenant.clusters).Should(ConsistOf("gamma"))
+		Eventually(tenant.status).Should(HaveField("History", HaveLen(2)))
+		tenant.rollout("undo -n " + tenantNamespace)
+		Eventually(tenant.ready).Should(HaveField("Message", mention("undo", "names none")))
+		Expect(tenant.summary(gamma).Spec.Revision).To(Equal(tenant.status().Revision))
 
 		base := clusterProfile("base", selecting("nobody"))
 		top := clusterProfile("top", "dependsOn: ["+base.name+"]")

@@ -191,13 +191,13 @@ func (f *facts) loadContent(id string) (*render.ClusterContent, error) {
 	return f.Revisions.LoadClusterContent(f.ctx, id)
 }
 
-// IsStored implements rollout.Facts.
-func (f *facts) IsStored(revision string) bool {
-	_, err := f.Revisions.Load(f.ctx, revision)
-	if !content.IsLost(err) {
+// Check implements rollout.Facts.
+func (f *facts) Check(revision string) error {
+	_, err := f.earlier(f.ctx, revision)
+	if !content.IsLost(err) && !errors.Is(err, errNoIdentity) {
 		f.doubt = cmp.Or(f.doubt, err)
 	}
-	return err == nil
+	return err
 }
 
 // fail notes an error, and returns that the answer is not known.

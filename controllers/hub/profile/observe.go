@@ -52,7 +52,7 @@ func problemOf(profile configv1.AnyProfile, requireIdentity bool) *validation.Pr
 	}
 	switch {
 	case requireIdentity && profile.GetLabels()[configv1.ServiceAccountNameLabel] == "":
-		return invalid(fmt.Errorf("this hub requires every Profile to name a ServiceAccount, with the label %s", configv1.ServiceAccountNameLabel))
+		return invalid(fmt.Errorf("%w, with the label %s", errNoIdentity, configv1.ServiceAccountNameLabel))
 	case rollout.IsPinned(profile):
 		return invalid(fmt.Errorf("%w is for ClusterProfiles only", errBadPin))
 	default:
@@ -136,7 +136,7 @@ func (r *Reconciler) decide(ctx context.Context, mem *memory, profile configv1.A
 
 	running := latest.revision
 	if decision.Running != latest.id {
-		if running, err = r.Revisions.Load(ctx, decision.Running); err != nil {
+		if running, err = r.earlier(ctx, decision.Running); err != nil {
 			return err
 		}
 	}

@@ -14,7 +14,10 @@ import (
 	"capstan.dev/capstan/pkg/render"
 )
 
-var errBadPin = errors.New("annotation " + capstanv1.PinnedRevisionAnnotation)
+var (
+	errBadPin     = errors.New("annotation " + capstanv1.PinnedRevisionAnnotation)
+	errNoIdentity = errors.New("this hub requires every Profile to name a ServiceAccount")
+)
 
 // frozen is a profile's last freezing, and what it stays right for.
 type frozen struct {
@@ -78,6 +81,15 @@ func (r *Reconciler) borrow(ctx context.Context, profile configv1.AnyProfile, id
 	borrowed := *stored
 	borrowed.Profile = fleet.ProfileIDOf(profile)
 	return &borrowed, nil
+}
+
+// earlier returns a revision to go back to. That must be no way for a tenant to regain the agent's rights.
+func (r *Reconciler) earlier(ctx context.Context, id string) (*render.Revision, error) {
+	revision, err := r.Revisions.Load(ctx, id)
+	if err == nil && r.RequireIdentity && revision.Profile.Namespace != "" && revision.Identity.Name == "" {
+		return nil, fmt.Errorf("%w, and revision %s names none", errNoIdentity, id)
+	}
+	return revision, err
 }
 
 // changesOf says how a revision differs from the last in a profile's history.

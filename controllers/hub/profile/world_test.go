@@ -115,7 +115,7 @@ func (w *world) ready() metav1.Condition {
 type noContent struct{}
 
 func (noContent) Content(fleet.ClusterID, string) (string, bool) { return "", true }
-func (noContent) IsStored(string) bool                           { return true }
+func (noContent) Check(string) error                             { return nil }
 func (noContent) Drops(fleet.ClusterID, rollout.Version, rollout.Version) ([]string, bool) {
 	return nil, true
 }

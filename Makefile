@@ -87,7 +87,7 @@ generate: controller-gen ## Write the deep copies, the CRDs and the hub's role f
 .PHONY: test
 test: sandbox ## Run the unit tests, then the end-to-end suite.
 	@go test $(TEST_FLAGS) $(TEST_PACKAGES)
-	go tool ginkgo --procs=4 ./test/e2e
+	go tool ginkgo --procs=6 ./test/e2e
 
 .PHONY: test-long
 test-long: export CGO_ENABLED := 1
@@ -95,7 +95,7 @@ test-long: ## Run every test, and the programs under test, with the race detecto
 	@$(MAKE) --no-print-directory sandbox
 	go build -race -ldflags '$(LDFLAGS)' -o bin/ $(PROGRAMS:%=./cmd/%)
 	@go test -race $(TEST_FLAGS) $(TEST_PACKAGES)
-	go tool ginkgo --race --procs=4 ./test/e2e
+	go tool ginkgo --race --procs=6 ./test/e2e
 
 .PHONY: bench
 bench: sandbox ## Measure delivery, drift repair and onboarding on a local fleet.

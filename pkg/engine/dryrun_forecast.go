@@ -158,11 +158,15 @@ func (p *proposal) contest(id inventory.ID, tier int32, forRelease bool) (confli
 		case holding.Owner.Profile == p.profile:
 			// What it holds now says nothing of what its own proposal wants.
 			sibling := p.siblingWanting(id)
-			if sibling != nil && sibling.feature.ID == holding.Owner.Feature && (forRelease || !p.displaces(p.run, tier, holding)) {
+			if sibling != nil && sibling.feature.ID == holding.Owner.Feature && (forRelease || !p.displaces(p.run, id, tier, holding)) {
 				return lost.Error(), ""
 			}
-		case forRelease && p.defends(holding, id), p.conflict(p.run, id, tier) != nil:
+		case forRelease && p.defends(holding, id):
 			return lost.Error(), ""
+		default:
+			if lost := p.conflict(p.run, id, tier); lost != nil {
+				return lost.Error(), ""
+			}
 		}
 		takeover = "it would be taken over from " + holding.Owner.String()
 	}

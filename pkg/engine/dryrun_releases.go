@@ -42,6 +42,7 @@ func (p *proposal) loadCharts(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	p.run.preview.releases = releases
 	return p.work(ctx, func() error {
 		for _, release := range releases {
 			chart := predictedRelease{release: release, err: p.permit.check(ctx, release.id)}

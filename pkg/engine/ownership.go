@@ -44,22 +44,32 @@ func (e *Engine) declare(r *run, wanted claims) {
 type conflictError struct {
 	id     inventory.ID
 	winner inventory.Holding
+	// protected is set if that is why a lower tier does not help.
+	protected bool
 }
 
 func (e *conflictError) Error() string {
 	if e.winner.Release != nil {
 		return fmt.Sprintf("%s is part of %s, of %s", e.id, e.winner.Release, e.winner.Owner)
 	}
+	if e.protected {
+		return fmt.Sprintf("%s is managed by %s, which is protected", e.id, e.winner.Owner)
+	}
 	return fmt.Sprintf("%s is managed by %s", e.id, e.winner.Owner)
 }
 
-func (e *Engine) rankOf(r *run) inventory.Rank {
+// rankOf returns a run's standing in a contest for an item.
+func (e *Engine) rankOf(r *run, id inventory.ID) inventory.Rank {
 	standing := inventory.Rank{Profile: r.owner.Profile, Tier: configv1.DefaultTier}
 	if r.order.feature != nil {
 		standing.Tier = r.order.feature.Settings.Tier
 	} else if record := e.inventory.Records[r.owner]; record != nil {
 		standing.Tier = record.Feature.Settings.Tier
 	}
+	if entry := e.plan.Entry(r.owner.Profile); entry != nil {
+		standing.Protected = entry.Protected
+	}
+	standing.Uninstalls = slices.ContainsFunc(r.preview.releases, func(release release) bool { return release.id == id && release.Uninstall })
 	return standing
 }
 
@@ -97,21 +107,21 @@ func (e *Engine) defends(holding inventory.Holding, id inventory.ID) bool {
 // conflict returns why a run may not have an item, or nil. The tier is that of the reference that asks for it.
 func (e *Engine) conflict(r *run, id inventory.ID, tier int32) *conflictError {
 	for _, holding := range e.rivals(r, id) {
-		if e.defends(holding, id) && !e.displaces(r, tier, holding) {
-			return &conflictError{id: id, winner: holding}
+		if e.defends(holding, id) && !e.displaces(r, id, tier, holding) {
+			return &conflictError{id: id, winner: holding, protected: e.rankOf(r, id).Endangers(e.rankOf(e.runs[holding.Owner], id))}
 		}
 	}
 	return nil
 }
 
-func (e *Engine) displaces(r *run, tier int32, holding inventory.Holding) bool {
+func (e *Engine) displaces(r *run, id inventory.ID, tier int32, holding inventory.Holding) bool {
 	switch {
 	case holding.Release != nil:
 		return false // A release cannot do without one of its objects, whatever the tiers.
 	case holding.Owner.Profile == r.owner.Profile:
 		return orDefault(tier) < orDefault(holding.Item.Tier)
 	default:
-		return e.rankOf(r).Displaces(e.rankOf(e.runs[holding.Owner]))
+		return e.rankOf(r, id).Displaces(e.rankOf(e.runs[holding.Owner], id))
 	}
 }
 
@@ -226,7 +236,7 @@ func (e *Engine) heir(id inventory.ID, leaving inventory.Owner) (heir *run) {
 		if r.owner == leaving || r.order.feature == nil || !r.claims[id] {
 			continue
 		}
-		if heir == nil || cmp.Or(e.rankOf(r).Compare(e.rankOf(heir)), cmp.Compare(r.owner.String(), heir.owner.String())) < 0 {
+		if heir == nil || cmp.Or(e.rankOf(r, id).Compare(e.rankOf(heir, id)), cmp.Compare(r.owner.String(), heir.owner.String())) < 0 {
 			heir = r
 		}
 	}

@@ -16,12 +16,17 @@ func TestDisplaces(t *testing.T) {
 		newcomer, holder Rank
 		want             bool
 	}{
-		"a lower tier":                    {Rank{fleetWide, 50}, Rank{fleetWide, 100}, true},
-		"an equal tier":                   {Rank{fleetWide, 100}, Rank{fleetWide, 100}, false},
-		"a higher tier":                   {Rank{fleetWide, 200}, Rank{fleetWide, 100}, false},
-		"a Profile over a Profile":        {Rank{tenant, 50}, Rank{tenant, 100}, true},
-		"a ClusterProfile over a Profile": {Rank{fleetWide, 50}, Rank{tenant, 100}, true},
-		"a Profile over a ClusterProfile": {Rank{tenant, 1}, Rank{fleetWide, 100}, false},
+		"a lower tier":                    {Rank{Profile: fleetWide, Tier: 50}, Rank{Profile: fleetWide, Tier: 100}, true},
+		"an equal tier":                   {Rank{Profile: fleetWide, Tier: 100}, Rank{Profile: fleetWide, Tier: 100}, false},
+		"a higher tier":                   {Rank{Profile: fleetWide, Tier: 200}, Rank{Profile: fleetWide, Tier: 100}, false},
+		"a Profile over a Profile":        {Rank{Profile: tenant, Tier: 50}, Rank{Profile: tenant, Tier: 100}, true},
+		"a ClusterProfile over a Profile": {Rank{Profile: fleetWide, Tier: 50}, Rank{Profile: tenant, Tier: 100}, true},
+		"a Profile over a ClusterProfile": {Rank{Profile: tenant, Tier: 1}, Rank{Profile: fleetWide, Tier: 100}, false},
+		"a lower tier that uninstalls":    {Rank{Tier: 50, Uninstalls: true}, Rank{Tier: 100}, true},
+		"a lower tier over protection":    {Rank{Tier: 50}, Rank{Tier: 100, Protected: true}, false},
+		"both protected":                  {Rank{Tier: 50, Protected: true}, Rank{Tier: 100, Protected: true}, true},
+		"both protected, to uninstall":    {Rank{Tier: 50, Protected: true, Uninstalls: true}, Rank{Tier: 100, Protected: true}, false},
+		"protection alone":                {Rank{Tier: 100, Protected: true}, Rank{Tier: 100}, false},
 	} {
 		NewWithT(t).Expect(test.newcomer.Displaces(test.holder)).To(Equal(test.want), name)
 	}
@@ -29,7 +34,7 @@ func TestDisplaces(t *testing.T) {
 
 func TestClusterProfilesInheritBeforeProfiles(t *testing.T) {
 	fleetWide, tenant := plan.Profile{Kind: configv1.ClusterProfileKind}, plan.Profile{Kind: configv1.ProfileKind}
-	waiting := []Rank{{tenant, 50}, {fleetWide, 200}, {tenant, 1}, {fleetWide, 100}}
+	waiting := []Rank{{Profile: tenant, Tier: 50}, {Profile: fleetWide, Tier: 200}, {Profile: tenant, Tier: 1}, {Profile: fleetWide, Tier: 100}}
 	slices.SortFunc(waiting, Rank.Compare)
-	NewWithT(t).Expect(waiting).To(Equal([]Rank{{fleetWide, 100}, {fleetWide, 200}, {tenant, 1}, {tenant, 50}}))
+	NewWithT(t).Expect(waiting).To(Equal([]Rank{{Profile: fleetWide, Tier: 100}, {Profile: fleetWide, Tier: 200}, {Profile: tenant, Tier: 1}, {Profile: tenant, Tier: 50}}))
 }

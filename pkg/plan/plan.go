@@ -72,6 +72,9 @@ type Entry struct {
 	// Leaving is set for a profile with an identity whose withdrawal is on its way, and will need that identity's rights.
 	Leaving bool `json:"leaving,omitempty"`
 
+	// Protected keeps other profiles from taking what this one holds, if they could then remove it without a confirmation.
+	Protected bool `json:"protected,omitempty"`
+
 	// Reserved lists the releases that the profile names but could not render.
 	Reserved []ReleaseName `json:"reserved,omitempty"`
 	// Upcoming lists what the profile is about to deploy, once its turn has come or its Local items are provisioned. Removing any of it waits.

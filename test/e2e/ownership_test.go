@@ -87,6 +87,30 @@ var _ = Describe("Ownership", func() {
 		Expect(cni.uid()).To(Equal(uid))
 	})
 
+	It("passes from a protected profile only to another, and never to be uninstalled", func() {
+		const protected = "removal: {protected: true}"
+		echo := publish(echoChart("1.0.0"))
+		raw := func(value string) string { return deliver(configv1.FeatureResources, value, settings("raw", value)) }
+		owner := provisioned("owner", protected, raw("owner"), helmCharts(release("cni", echo)))
+		owner.unguardAfterwards()
+
+		rival := clusterProfile("rival", "tier: 50", raw("rival"), helmCharts(release("cni", echo)))
+		for _, feature := range []configv1.FeatureID{configv1.FeatureResources, configv1.FeatureHelm} {
+			Eventually(rival.feature(alpha, feature)).Should(failWith(owner.name, "protected"))
+		}
+		Expect(alpha.configMap("raw").value()).To(Equal("owner"))
+		rival.delete()
+
+		remover := clusterProfile("remover", "tier: 50", protected, raw("remover"), helmCharts(release("cni", echo, "helmChartAction: Uninstall")))
+		remover.unguardAfterwards()
+		Eventually(alpha.configMap("raw").value).Should(Equal("remover"))
+		Eventually(remover.feature(alpha, configv1.FeatureHelm)).Should(failWith("release $ID/cni", owner.name, "protected"))
+		Expect(alpha.revisions()).To(ConsistOf("cni.v1 deployed"))
+
+		owner.object().patch("spec: {removal: null}")
+		Eventually(alpha.revisions).Should(BeEmpty())
+	})
+
 	It("lets two profiles declare one namespace, which outlives the first to go", func() {
 		in := func(name string) string {
 			return deliver(configv1.FeatureResources, name, namespace("$ID-shared"), amended(settings(name, "one"), "namespace: $ID-shared"))

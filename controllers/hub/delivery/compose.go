@@ -35,8 +35,8 @@ type share struct {
 	upcomingRevision string
 	upcoming         []plan.ObjectName
 
-	// paused and dryRun are set by the profile or its summary, whether or not anything is rendered yet.
-	paused, dryRun bool
+	// paused, dryRun and protected are set by the profile or its summary, whether or not anything is rendered yet.
+	paused, dryRun, protected bool
 
 	// reserved lists the releases of a profile that is stalled, and so will not be rendered.
 	reserved []plan.ReleaseName
@@ -136,7 +136,7 @@ func (s share) entry(old *plan.Plan, markPending bool) *plan.Entry {
 	}
 
 	entry := *cmp.Or(previous, &plan.Entry{Profile: s.profile})
-	entry.Identity, entry.Paused, entry.Upcoming = s.identity, s.paused, s.upcoming
+	entry.Identity, entry.Paused, entry.Protected, entry.Upcoming = s.identity, s.paused, s.protected, s.upcoming
 	entry.Pending = s.pending && !s.dryRun && (entry.Pending || markPending)
 	entry.Leaving = s.verdict == selection.Unwanted && !s.identity.IsZero() && !s.paused && (entry.Leaving || markPending)
 	if s.reserved != nil || s.verdict != selection.Wanted {

@@ -74,6 +74,7 @@ func (r *Reconciler) sharesOf(ctx context.Context, cluster *fleet.Cluster, summa
 		}
 		s.identity, _ = fleet.IdentityOf(profile) // A bad one stalls the profile.
 		s.dryRun = profile.GetSpec().SyncMode == configv1.SyncModeDryRun
+		s.protected = profile.GetSpec().Removal.Protected
 		deleted := summary != nil && summary.DeletionTimestamp != nil
 		s.paused = IsPaused(profile, summary) && (!deleted || !IsAbandoned(profile, summary))
 		switch {

@@ -14,16 +14,16 @@ import (
 type vitals struct {
 	stop context.CancelFunc
 
-	// workloads and checks are each zero until they have been looked at.
-	workloads, checks plan.Health
+	// These are each zero until they have been looked at.
+	workloads, checks, restarts plan.Health
 }
 
 // health is zero until all has been looked at.
 func (v *vitals) health() plan.Health {
-	if v == nil || v.workloads.State == "" || v.checks.State == "" {
+	if v == nil || v.workloads.State == "" || v.checks.State == "" || v.restarts.State == "" {
 		return plan.Health{}
 	}
-	return health.Worst(v.workloads, v.checks)
+	return health.Worst(v.workloads, v.checks, v.restarts)
 }
 
 func (v *vitals) end() {
@@ -37,7 +37,7 @@ func (e *Engine) followHealth(r *run) {
 	r.vitals.end()
 	ctx, stop := context.WithCancel(e.lifetime)
 	healthy := plan.Health{State: plan.Healthy}
-	v := &vitals{stop: stop, workloads: healthy, checks: healthy}
+	v := &vitals{stop: stop, workloads: healthy, checks: healthy, restarts: healthy}
 	r.vitals = v
 
 	record := e.recordAt(r)
@@ -54,9 +54,15 @@ func (e *Engine) followHealth(r *run) {
 		}
 	}
 
+	was := cmp.Or(record.Health.State, plan.Progressing)
+	if r.order.feature.Settings.Reloader && was == plan.Progressing {
+		v.restarts = plan.Health{}
+		e.tasks.Go(func() {
+			e.followRestarts(ctx, r.owner.Profile, func(found plan.Health) { note(&v.restarts, found) })
+		})
+	}
 	if workloads := workloadsIn(record.Items); len(workloads) > 0 {
 		v.workloads = plan.Health{}
-		was := cmp.Or(record.Health.State, plan.Progressing)
 		e.tasks.Go(func() {
 			e.monitor.Follow(ctx, client, workloads, was, func(found plan.Health) { note(&v.workloads, found) })
 		})

@@ -68,6 +68,29 @@ func Follow(ctx context.Context, client dynamic.Interface, workload inventory.ID
 	}
 }
 
+// IsDue reports whether Follow has yet to restart a workload for what it mounts now. It only reads.
+func IsDue(ctx context.Context, client dynamic.Interface, id inventory.ID, baseline Baseline) (bool, error) {
+	if len(baseline) == 0 {
+		return false, nil
+	}
+	f := &follower{client: client, workload: id}
+	workload, seen, err := f.look(func(endpoint dynamic.ResourceInterface, name string, _ essence) (*unstructured.Unstructured, error) {
+		live, _, err := find(ctx, endpoint, name)
+		return live, err
+	})
+	if workload == nil {
+		return false, err
+	}
+	_, changed := baseline.advance(workload, seen)
+	return len(changed) > 0, nil
+}
+
+// essence returns the part of an object whose change matters.
+type essence func(*unstructured.Unstructured) string
+
+// reader returns an object, or nil if there is none.
+type reader func(endpoint dynamic.ResourceInterface, name string, essence essence) (*unstructured.Unstructured, error)
+
 type follower struct {
 	client   dynamic.Interface
 	workload inventory.ID
@@ -81,7 +104,7 @@ func (f *follower) pass(ctx context.Context) (existed bool, _ error) {
 	watchCtx, stale := context.WithCancel(ctx)
 	defer stale()
 
-	read := func(endpoint dynamic.ResourceInterface, name string, essence func(*unstructured.Unstructured) string) (*unstructured.Unstructured, error) {
+	read := func(endpoint dynamic.ResourceInterface, name string, essence essence) (*unstructured.Unstructured, error) {
 		live, watcher, err := open(ctx, endpoint, name)
 		if err == nil {
 			watching.Go(func() {
@@ -93,30 +116,37 @@ func (f *follower) pass(ctx context.Context) (existed bool, _ error) {
 		return live, err
 	}
 
-	workload, err := read(f.workloads(), f.workload.Name, mountsDigest)
+	workload, seen, err := f.look(read)
+	if workload != nil {
+		err = f.restartIfDue(ctx, workload, seen)
+	}
 	if err != nil {
 		return false, err
-	}
-	if workload != nil {
-		mounts, err := mountsOf(workload)
-		if err != nil {
-			return false, err
-		}
-		seen := make([]sighting, len(mounts))
-		for i, m := range mounts {
-			endpoint := f.client.Resource(schema.GroupVersionResource{Version: "v1", Resource: m.resource}).Namespace(f.workload.Namespace)
-			seen[i].mount = m
-			if seen[i].live, err = read(endpoint, m.name, dataDigest); err != nil {
-				return false, err
-			}
-		}
-		if err := f.restartIfDue(ctx, workload, seen); err != nil {
-			return false, err
-		}
 	}
 	f.keeper.Hindered(nil)
 	<-watchCtx.Done()
 	return workload != nil, nil
+}
+
+// look returns the workload, or nil, and its mounts.
+func (f *follower) look(read reader) (*unstructured.Unstructured, []sighting, error) {
+	workload, err := read(f.workloads(), f.workload.Name, mountsDigest)
+	if workload == nil || err != nil {
+		return nil, nil, err
+	}
+	mounts, err := mountsOf(workload)
+	if err != nil {
+		return nil, nil, err
+	}
+	seen := make([]sighting, len(mounts))
+	for i, m := range mounts {
+		endpoint := f.client.Resource(schema.GroupVersionResource{Version: "v1", Resource: m.resource}).Namespace(f.workload.Namespace)
+		seen[i].mount = m
+		if seen[i].live, err = read(endpoint, m.name, dataDigest); err != nil {
+			return nil, nil, err
+		}
+	}
+	return workload, seen, nil
 }
 
 func (f *follower) workloads() dynamic.ResourceInterface {
@@ -142,23 +172,32 @@ func (f *follower) restartIfDue(ctx context.Context, workload *unstructured.Unst
 	return nil
 }
 
-// open returns an object, or nil if there is none, and a watch of all that happens to it from then on.
-func open(ctx context.Context, endpoint dynamic.ResourceInterface, name string) (live *unstructured.Unstructured, _ watch.Interface, _ error) {
+// find returns an object, or nil if there is none, and the options for a watch of it from then on.
+func find(ctx context.Context, endpoint dynamic.ResourceInterface, name string) (live *unstructured.Unstructured, _ metav1.ListOptions, _ error) {
 	options := metav1.ListOptions{FieldSelector: fields.OneTermEqualSelector("metadata.name", name).String()}
 	list, err := endpoint.List(ctx, options)
 	if err != nil {
-		return nil, nil, err
+		return nil, options, err
 	}
 	if len(list.Items) > 0 {
 		live = &list.Items[0]
 	}
 	options.ResourceVersion = list.GetResourceVersion()
+	return live, options, nil
+}
+
+// open is find with that watch.
+func open(ctx context.Context, endpoint dynamic.ResourceInterface, name string) (*unstructured.Unstructured, watch.Interface, error) {
+	live, options, err := find(ctx, endpoint, name)
+	if err != nil {
+		return nil, nil, err
+	}
 	watcher, err := endpoint.Watch(ctx, options)
 	return live, watcher, err
 }
 
 // awaitChange returns when an object's essence is no longer that of the one that was read, or the watch has ended.
-func awaitChange(ctx context.Context, watcher watch.Interface, read *unstructured.Unstructured, essence func(*unstructured.Unstructured) string) {
+func awaitChange(ctx context.Context, watcher watch.Interface, read *unstructured.Unstructured, essence essence) {
 	var known string
 	if read != nil {
 		known = essence(read)

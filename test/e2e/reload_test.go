@@ -61,6 +61,28 @@ var _ = Describe("The reloader", func() {
 		Expect(markOf("web")()).To(Equal(mark), "a repair should restart nothing")
 	})
 
+	It("restarts StatefulSets and DaemonSets of another feature before a new configuration counts as healthy", func() {
+		as := func(kind string) string {
+			manifest := strings.Replace(mounting(strings.ToLower(kind), "configMap: {name: config}"), "kind: Deployment", "kind: "+kind, 1)
+			return strings.TrimSuffix(manifest, "\n  replicas: 1")
+		}
+		workloads := deliver(configv1.FeatureHelm, "web", as("StatefulSet"), as("DaemonSet"))
+		config := func(value string) string {
+			return deliver(configv1.FeatureResources, "config", settings("config", value))
+		}
+		audit := alpha.Audit().FromNow()
+		p := provisioned("web", on, config("one"), workloads)
+		awaitFirstSight(audit, "config")
+		Eventually(p.healthOn(alpha)).Should(beInGoodHealth())
+		alpha.catchUp()
+
+		p.update(on, config("two"), workloads)
+		Eventually(p.healthOn(alpha)).Should(beInGoodHealth())
+		for _, kind := range []string{"StatefulSet", "DaemonSet"} {
+			Expect(alpha.object("apps/v1", kind, id, strings.ToLower(kind)).field("spec.template.metadata.annotations")).To(HaveKey(reload.Annotation), kind)
+		}
+	})
+
 	It("follows a projected Secret that someone else keeps, and only while it is on", func() {
 		rotate := func(key string) {
 			alpha.apply("{apiVersion: v1, kind: Secret, metadata: {namespace: $ID, name: tls}, stringData: {key: " + key + "}}")

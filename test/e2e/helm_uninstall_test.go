@@ -58,6 +58,18 @@ var _ = Describe("An uninstall", func() {
 		Expect(alpha.configMap("child").field("metadata.ownerReferences")).To(BeNil())
 	})
 
+	It("waits for the dependants of its objects with deletionPropagation foreground", func() {
+		p := provisioned("web", helmCharts(release("web", publish(echoChart("1.0.0")), "options: {uninstallOptions: {deletionPropagation: foreground}}")))
+		alpha.apply(amended(settings("child", "one"), "{finalizers: [example.com/cleanup], ownerReferences: "+
+			"[{apiVersion: v1, kind: ConfigMap, name: web, blockOwnerDeletion: true, uid: "+string(alpha.configMap("web").uid())+"}]}"))
+
+		p.startDeleting()
+		Eventually(p.feature(alpha, configv1.FeatureHelm)).Should(beHeldFromRemoval("ConfigMap $ID/web", "foregroundDeletion"))
+		alpha.configMap("child").patch("metadata: {finalizers: null}")
+		p.awaitGone()
+		Expect(alpha.configMaps()).To(BeEmpty())
+	})
+
 	It("completes when the kind of its objects and of its hooks is gone", func() {
 		alpha.apply(widgetCRD)
 		p := provisioned("web", deliver(configv1.FeatureHelm, "web", settings("web", "one"), widget("first"),

@@ -56,6 +56,18 @@ var _ = Describe("A summary", func() {
 		Expect(hub.configMap("on-hub").exists()).To(BeFalse())
 	})
 
+	It("is tried again after maxConsecutiveFailures for a new value of its retrigger annotation", func() {
+		choose(alpha)
+		putConfigMap("web", files{"all.yaml": amended(settings("web", "one"), "namespace: $ID-late")})
+		p := clusterProfile("web", "maxConsecutiveFailures: 1", policyRefs(fromConfigMap("web", "skipNamespaceCreation: true")))
+		state := p.feature(alpha, configv1.FeatureResources)
+		Eventually(state).Should(failWith("$ID-late", "maxConsecutiveFailures is 1"))
+
+		alpha.apply(namespace("$ID-late"))
+		p.summaryObject(alpha).patch("metadata: {annotations: {projectsveltos.io/retrigger: now}}")
+		Eventually(state).Should(And(beProvisioned(), HaveField("ConsecutiveFailures", BeZero())))
+	})
+
 	DescribeTable("applies everything again for each new value of its retrigger annotation", func(mode string) {
 		p := provisioned("web", "syncMode: "+mode, deliverByAll(settingsOf("one")))
 		for _, name := range featureNames() {

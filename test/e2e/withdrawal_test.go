@@ -3,6 +3,7 @@ package e2e
 import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	configv1 "capstan.dev/capstan/api/config/v1beta1"
 )
@@ -128,6 +129,11 @@ var _ = Describe("Withdrawal", func() {
 
 	inEveryFeature("deletes a CRD that opts in", func(feature configv1.FeatureID) {
 		p := provisioned("web", deliver(feature, "web", amended(widgetCRD, "annotations: {capstan.dev/deletion-policy: Delete}")))
+		// The API server opens a kind's storage at its first use. If that is the CRD's deletion, its
+		// finalizer fails once, and can lose the retry until its next resync, minutes later.
+		Eventually(func() error {
+			return alpha.List(ctx, &metav1.PartialObjectMetadataList{TypeMeta: metav1.TypeMeta{APIVersion: id + ".example.com/v1", Kind: "WidgetList"}})
+		}).Should(Succeed())
 
 		p.delete()
 		Expect(alpha.widgetCRD().exists()).To(BeFalse())

@@ -8,6 +8,7 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
+	configv1 "capstan.dev/capstan/api/config/v1beta1"
 	"capstan.dev/capstan/pkg/manifest"
 	"capstan.dev/capstan/pkg/preview"
 	"capstan.dev/capstan/test/sandbox"
@@ -72,6 +73,18 @@ var _ = Describe("A preview", func() {
 		charts.TakeDown()
 		Expect(p.foreseen(entry("1.1.0", "two"))).To(And(
 			HaveField("Failures", BeEmpty()), HaveField("Changes", ContainElement(HaveField("Diff", mention("+  value: two"))))))
+	})
+
+	It("compares a paused profile with what its clusters run, not with its spec", func() {
+		p := provisioned("web", deliver(configv1.FeatureResources, "web", settings("web", "one")))
+		hub.kubectl("annotate clusterprofile " + p.name + " " + configv1.ProfilePausedAnnotation + "=true")
+		DeferCleanup(func() { hub.kubectl("annotate clusterprofile " + p.name + " " + configv1.ProfilePausedAnnotation + "-") })
+		Eventually(p.status).Should(HaveField("ReconciliationSuspended", true))
+		p.edit(deliver(configv1.FeatureResources, "web", settings("web", "two")))
+		Eventually(p.status).Should(HaveField("ReconciliationSuspended", true))
+
+		Expect(p.foreseen(deliver(configv1.FeatureResources, "web", settings("web", "three")))).To(And(
+			HaveField("Held", "the profile is paused"), HaveField("Changes", ConsistOf(HaveField("Diff", mention("-  value: one", "+  value: three"))))))
 	})
 
 	It("only reads the hub", func() {

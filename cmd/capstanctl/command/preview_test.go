@@ -90,6 +90,8 @@ stringData:
 `}))
 		Expect(alone(ctx, "render --show-secrets --cluster default/previewed -f "+all).stdout).To(ContainSubstring("password: hunter2"))
 
+		Expect(alone(ctx, "render --cluster other -f "+all).stderr).To(ContainSubstring(`the files hold no cluster "other", so the hub is needed`))
+
 		incomplete := alone(ctx, "render -f "+file(cluster, profile))
 		Expect(incomplete.code).To(Equal(1))
 		Expect(incomplete.stderr).To(And(ContainSubstring("ConfigMap default/previewed does not exist"), ContainSubstring("--offline=false")))

@@ -80,6 +80,9 @@ func (o *renderOptions) run(cmd *cobra.Command, hub *connection) error {
 	}
 
 	request, err := o.request(cmd, hub)
+	if err != nil && !inFiles && len(o.paths) > 0 {
+		return fmt.Errorf("the files hold no cluster %q, so the hub is needed: %w", o.target.Cluster, err)
+	}
 	if err != nil {
 		return err
 	}

@@ -78,7 +78,9 @@ var _ = Describe("A preview", func() {
 	It("compares a paused profile with what its clusters run, not with its spec", func() {
 		p := provisioned("web", deliver(configv1.FeatureResources, "web", settings("web", "one")))
 		hub.kubectl("annotate clusterprofile " + p.name + " " + configv1.ProfilePausedAnnotation + "=true")
-		DeferCleanup(func() { hub.kubectl("annotate clusterprofile " + p.name + " " + configv1.ProfilePausedAnnotation + "-") })
+		DeferCleanup(func() {
+			hub.kubectl("annotate clusterprofile " + p.name + " " + configv1.ProfilePausedAnnotation + "-")
+		})
 		Eventually(p.status).Should(HaveField("ReconciliationSuspended", true))
 		p.edit(deliver(configv1.FeatureResources, "web", settings("web", "two")))
 		Eventually(p.status).Should(HaveField("ReconciliationSuspended", true))

@@ -85,7 +85,7 @@ func Render(ctx context.Context, request Request, target Target) (*Manifests, er
 }
 
 func (s *scene) addManifests(ctx context.Context, result *Manifests, id fleet.ProfileID, cluster *fleet.Cluster, showSecrets bool) error {
-	rendered, err := s.after.render(ctx, id, cluster, nil)
+	rendered, err := s.after.render(ctx, id, cluster, nil, nil)
 	if err != nil {
 		return err
 	}

@@ -53,6 +53,7 @@ type renderer struct {
 type sharingKey struct {
 	profile   fleet.ProfileID
 	namespace string
+	lagging   *render.Revision
 }
 
 // freezer returns the revision that a profile's clusters get in one world.
@@ -71,9 +72,10 @@ func (r *renderer) revision(ctx context.Context, id fleet.ProfileID) (*render.Re
 
 // render returns an error only for the trouble of this program, such as a right that its user lacks.
 // The previous rendering, which may be nil, keeps random values still wherever the hub would.
-func (r *renderer) render(ctx context.Context, id fleet.ProfileID, cluster *fleet.Cluster, previous *rendering) (*rendering, error) {
-	work := func() (*rendering, error) { return r.renderAfresh(ctx, id, cluster, previous) }
-	result, err := r.shared.get(sharingKey{id, cluster.ID.Namespace}, work)
+// A lagging revision, if there is one, is rendered in place of the profile's.
+func (r *renderer) render(ctx context.Context, id fleet.ProfileID, cluster *fleet.Cluster, lagging *render.Revision, previous *rendering) (*rendering, error) {
+	work := func() (*rendering, error) { return r.renderAfresh(ctx, id, cluster, lagging, previous) }
+	result, err := r.shared.get(sharingKey{id, cluster.ID.Namespace, lagging}, work)
 	if err == nil && result.only != nil && result.only != cluster {
 		result, err = work()
 	}
@@ -83,8 +85,11 @@ func (r *renderer) render(ctx context.Context, id fleet.ProfileID, cluster *flee
 	return result, nil
 }
 
-func (r *renderer) renderAfresh(ctx context.Context, id fleet.ProfileID, cluster *fleet.Cluster, previous *rendering) (*rendering, error) {
+func (r *renderer) renderAfresh(ctx context.Context, id fleet.ProfileID, cluster *fleet.Cluster, lagging *render.Revision, previous *rendering) (*rendering, error) {
 	revision, freezeErr := r.revision(ctx, id)
+	if lagging != nil {
+		revision, freezeErr = lagging, nil
+	}
 	pass, result := render.NewPass(revision, cluster, r.inputs, render.Scratch{}), &rendering{}
 	for _, local := range []bool{false, true} {
 		for _, feature := range r.features {

@@ -117,6 +117,21 @@ func (s *scene) running(ctx context.Context, id fleet.ProfileID) *render.Revisio
 	return s.fetcher.stored(ctx, cmp.Or(status.RunningRevision, status.Revision))
 }
 
+// lagging returns the revision at which a pause or a rollout keeps one cluster, or nil if none does or that cannot be read.
+func (s *scene) lagging(ctx context.Context, id fleet.ProfileID, cluster fleet.ClusterID) *render.Revision {
+	profile := s.before.profiles[id]
+	if s.fetcher.secrets == nil || profile.GetStatus().Clusters.Waiting == 0 && !selection.IsPaused(profile.AnyProfile) {
+		return nil
+	}
+	at := fleet.SummaryKey(id, cluster)
+	summary, _ := s.before.get(ctx, Key{GroupKind: summaryKind.GroupKind(), Namespace: at.Namespace, Name: at.Name}, summaryKind.Version)
+	if summary == nil {
+		return nil
+	}
+	revision, _, _ := unstructured.NestedString(summary.Object, "spec", "revision")
+	return s.fetcher.stored(ctx, revision)
+}
+
 func (s *scene) freezeBefore(ctx context.Context, id fleet.ProfileID) (*render.Revision, error) {
 	if running := s.running(ctx, id); running != nil {
 		return running, nil

@@ -49,14 +49,14 @@ func (v *visit) pair(ctx context.Context, id fleet.ProfileID) (result pair, err 
 	}
 	has, would := v.presence(id)
 	if has {
-		if result.from, err = v.before.render(ctx, id, v.before.clusters[v.cluster], nil); err != nil {
+		if result.from, err = v.before.render(ctx, id, v.before.clusters[v.cluster], v.lagging(ctx, id, v.cluster), nil); err != nil {
 			return result, err
 		}
 	}
 	if has && would && !v.mayDiffer(id) {
 		result.to = result.from
 	} else if would {
-		if result.to, err = v.after.render(ctx, id, v.after.clusters[v.cluster], result.from); err != nil {
+		if result.to, err = v.after.render(ctx, id, v.after.clusters[v.cluster], nil, result.from); err != nil {
 			return result, err
 		}
 	}

@@ -25,6 +25,7 @@ var (
 	clusterProfileKind = configv1.GroupVersion.WithKind(configv1.ClusterProfileKind)
 	profileKind        = configv1.GroupVersion.WithKind(configv1.ProfileKind)
 	promotionKind      = configv1.GroupVersion.WithKind(configv1.ClusterPromotionKind)
+	summaryKind        = configv1.GroupVersion.WithKind("ClusterSummary")
 	sveltosClusterKind = libv1.GroupVersion.WithKind(libv1.SveltosClusterKind)
 	clusterSetKind     = libv1.GroupVersion.WithKind("ClusterSet")
 	setKind            = libv1.GroupVersion.WithKind("Set")

@@ -98,7 +98,7 @@ test-long: ## Run every test, and the programs under test, with the race detecto
 	go tool ginkgo --race --procs=6 ./test/e2e
 
 .PHONY: bench
-bench: sandbox ## Measure delivery, drift repair and onboarding on a local fleet.
+bench: sandbox ## Measure delivery, drift repair, onboarding and plan on a local fleet.
 	go test ./test/bench -run '^$$' -bench . -benchtime 20x
 
 .PHONY: lint

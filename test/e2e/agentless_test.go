@@ -162,7 +162,7 @@ var _ = Describe("An agentless cluster", sharingClusters, func() {
 		Eventually(access.field).WithArguments("data.fresh").ShouldNot(BeNil())
 		token := succeeding(clientcmd.RESTConfigFromKubeConfig([]byte(access.decoded("fresh")))).BearerToken
 		Expect(claimsOf(token).Subject).To(Equal(text("system:serviceaccount:$ID:renewed")))
-		Expect(access.decoded("admin") == given).To(BeTrue(), "the user's own key should be left alone")
+		Expect(access.decoded("admin")).To(Equal(given), "the user's own key should be left alone")
 		alpha.catchUp()
 	})
 

@@ -72,6 +72,12 @@ func (f *fetcher) Load(ctx context.Context, ref content.Ref) (*source.Archive, e
 	})
 }
 
+// Stored implements render.Inputs.
+func (f *fetcher) Stored(ctx context.Context, ref content.Ref) (bool, error) {
+	_, err := f.Load(ctx, ref)
+	return err == nil, nil // What cannot be read is fetched instead.
+}
+
 // Chart implements render.Inputs. It takes a known chart only if its archive can be read.
 func (f *fetcher) Chart(ctx context.Context, request source.ChartRequest, known []plan.Chart) (plan.Chart, error) {
 	chart, err := f.Direct.Chart(ctx, request, known)

@@ -44,6 +44,9 @@ func (in *inputs) Object(ctx context.Context, key render.ObjectKey) (*unstructur
 	}
 	object, err := in.store.get(ctx, wanted, key.Version)
 	if meta.IsNoMatchError(err) {
+		if _, err := in.store.hub.RESTMapper().RESTMapping(wanted.GroupKind); err == nil {
+			return nil, render.ErrOtherVersion
+		}
 		return nil, render.ErrNotServed
 	}
 	return object.DeepCopy(), err

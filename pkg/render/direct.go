@@ -74,6 +74,12 @@ func (d *Direct) Load(_ context.Context, ref content.Ref) (*source.Archive, erro
 	return nil, content.ErrMissing
 }
 
+// Stored implements Inputs.
+func (d *Direct) Stored(_ context.Context, ref content.Ref) (bool, error) {
+	_, found := d.archives.Load(ref.Digest)
+	return found, nil
+}
+
 func (d *Direct) keep(packed []byte) content.Ref {
 	digest := content.Digest(packed)
 	d.archives.LoadOrStore(digest, source.NewArchive(packed))

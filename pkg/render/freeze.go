@@ -11,9 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	configv1 "capstan.dev/capstan/api/config/v1beta1"
-	"capstan.dev/capstan/pkg/content"
 	"capstan.dev/capstan/pkg/fleet"
-	"capstan.dev/capstan/pkg/plan"
 )
 
 // Freeze returns a profile's present revision. What cannot be fetched is taken from the
@@ -31,7 +29,7 @@ func Freeze(ctx context.Context, profile configv1.AnyProfile, inputs Inputs, pre
 	}
 	previous = cmp.Or(previous, &Revision{})
 	sameSpec := equality.Semantic.DeepEqual(previous.Spec, r.Spec)
-	f := &freezing{into: &r.Frozen, previous: &previous.Frozen}
+	f := newFreezing(&r.Frozen, &previous.Frozen)
 	err = f.read(ctx, *r, &fleet.Cluster{}, inputs, true, func(reader *reading, index int, chart *configv1.HelmChart) (err error) {
 		var before *FrozenChart
 		if sameSpec {
@@ -40,8 +38,8 @@ func Freeze(ctx context.Context, profile configv1.AnyProfile, inputs Inputs, pre
 		r.Charts[index], err = reader.freezeChart(ctx, chart, before, fetched(previous.Charts))
 		return err
 	})
-	if err == nil && r.unsettled && content.DigestOf(r) != content.DigestOf(previous) {
-		err = ErrPending
+	if err == nil {
+		err = f.settle(r, previous)
 	}
 	if err != nil {
 		return nil, err
@@ -55,7 +53,7 @@ func (r *Revision) FreezeFor(ctx context.Context, cluster *fleet.Cluster, inputs
 	previous = cmp.Or(previous, &ClusterContent{})
 	revision := *r
 	revision.own = c
-	f := &freezing{into: &c.Frozen, previous: &previous.Frozen}
+	f := newFreezing(&c.Frozen, &previous.Frozen)
 	err := f.read(ctx, revision, cluster, inputs, false, func(reader *reading, _ int, chart *configv1.HelmChart) (err error) {
 		key := r.chartKey(chart)
 		var before *FrozenChart
@@ -65,8 +63,8 @@ func (r *Revision) FreezeFor(ctx context.Context, cluster *fleet.Cluster, inputs
 		c.Charts[key], err = reader.freezeChart(ctx, chart, before, fetched(previous.Charts))
 		return err
 	})
-	if err == nil && c.unsettled && content.DigestOf(c) != content.DigestOf(previous) {
-		err = ErrPending
+	if err == nil {
+		err = f.settle(c, previous)
 	}
 	if err != nil || len(c.Sources)+len(c.Objects)+len(c.Trees)+len(c.Charts) == 0 {
 		return nil, err
@@ -146,6 +144,15 @@ func (r *Revision) freezables(freezeChart chartFreezer) (items []freezable) {
 // freezing keeps all that a Pass reads.
 type freezing struct {
 	into, previous *Frozen
+
+	// overtaken has the failure of each tree that is kept although its origin is known to have moved on.
+	overtaken map[string]FrozenTree
+	// doubted lists the trees that have come to seem absent, by an answer that can have other causes.
+	doubted []string
+}
+
+func newFreezing(into, previous *Frozen) *freezing {
+	return &freezing{into: into, previous: previous, overtaken: map[string]FrozenTree{}}
 }
 
 func newFrozen() Frozen {
@@ -168,75 +175,4 @@ func (f *freezing) read(ctx context.Context, revision Revision, cluster *fleet.C
 		}
 	}
 	return pending
-}
-
-// freezeChart takes what the same entry came to before, or nil if a range is to be resolved afresh.
-func (r *reading) freezeChart(ctx context.Context, chart *configv1.HelmChart, before *FrozenChart, known []plan.Chart) (FrozenChart, error) {
-	var resolved string
-	switch {
-	case !isRange(chart):
-	case before == nil || before.Chart == nil:
-		known = nil
-	default:
-		resolved, known = before.Chart.Version, []plan.Chart{*before.Chart}
-	}
-	found, err := r.fetchChart(ctx, chart, resolved, known)
-	switch failure, lasting := errors.AsType[*Error](err); {
-	case err == nil:
-		return FrozenChart{Chart: &found}, nil
-	case lasting:
-		return FrozenChart{Failure: Failure{Reason: failure.Reason, Message: err.Error()}}, nil
-	case errors.Is(err, ErrPending) && before != nil && before.Reason == plan.ReasonFetchFailed:
-		return *before, nil // A failure stands while it is retried, across a restart too.
-	default:
-		return FrozenChart{}, err
-	}
-}
-
-// freezeTree keeps the outcome of a fetch, or what was there before if that is no news.
-func (f *freezing) freezeTree(ctx context.Context, inputs Inputs, key string, latest FrozenTree, tree Tree, fetchErr error) (FrozenTree, error) {
-	before, found := f.previous.Trees[key]
-	pending := errors.Is(fetchErr, ErrPending)
-	// The same files keep the commit that brought them, so that a commit to other files makes no revision.
-	keep := before.Tree != nil && (pending || isOutage(fetchErr) || tree.Digest == before.Tree.Digest)
-	if keep && tree.Archive != before.Tree.Archive {
-		_, err := inputs.Load(ctx, before.Tree.Archive)
-		if keep = err == nil; err != nil && !content.IsLost(err) {
-			return latest, err
-		}
-	}
-
-	result, err := latest.with(tree, fetchErr)
-	switch {
-	case pending && found && (keep || before.Tree == nil):
-		// This stands only while nothing else differs: a change must not go out with half of its inputs.
-		latest.Tree, latest.Absent, latest.Failure = before.Tree, before.Absent, before.Failure
-		result, f.into.unsettled = latest, true
-	case err != nil:
-		return result, err
-	case isOutage(fetchErr) && (keep || before.Absent && !result.Absent):
-		if !slices.Contains(f.into.outages, result.Message) {
-			f.into.outages = append(f.into.outages, result.Message)
-		}
-		result = before
-	case keep:
-		latest.Tree = before.Tree
-		result = latest
-	}
-	// A doubtful answer must not remove what the origin may have brought, whichever credentials got that.
-	if isOutage(fetchErr) && !before.Absent && f.previous.mayHold(result.Origin) {
-		result.Absent = false
-	}
-	f.into.Trees[key] = result
-	return result, nil
-}
-
-// mayHold reports whether an origin was named, and was not known to be absent.
-func (f *Frozen) mayHold(origin string) bool {
-	for _, tree := range f.Trees {
-		if tree.Origin == origin && !tree.Absent {
-			return true
-		}
-	}
-	return false
 }

@@ -61,6 +61,8 @@ func (h *memoryHub) Chart(_ context.Context, request source.ChartRequest, known 
 	return plan.Chart{Name: request.Name, Version: request.Version, Archive: content.Inline([]byte(request.Version))}, nil
 }
 
+func (h *memoryHub) Stored(context.Context, content.Ref) (bool, error) { return false, nil }
+
 func (h *memoryHub) Put(_ context.Context, rendered []byte, private bool) (content.Ref, error) {
 	digest := content.Digest(rendered)
 	h.stored[digest] = rendered

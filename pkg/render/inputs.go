@@ -30,6 +30,9 @@ var (
 
 	// ErrNotServed means that the hub does not have a kind, or not in the version asked for.
 	ErrNotServed = errors.New("the hub does not serve that kind")
+
+	// ErrOtherVersion is the ErrNotServed of a kind that the hub has in another version, and so may have objects of.
+	ErrOtherVersion = fmt.Errorf("%w in that version", ErrNotServed)
 )
 
 // Inputs is the world outside a profile.
@@ -47,6 +50,9 @@ type Inputs interface {
 
 	// Load returns an archive that Chart or Tree stored. For one that is gone, content.IsLost holds.
 	Load(ctx context.Context, ref content.Ref) (*source.Archive, error)
+
+	// Stored reports whether Load would find an archive.
+	Stored(ctx context.Context, ref content.Ref) (bool, error)
 
 	// Object returns any object of the hub, or nil if it does not exist, or ErrNotServed.
 	Object(ctx context.Context, key ObjectKey) (*unstructured.Unstructured, error)

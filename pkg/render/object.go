@@ -31,7 +31,9 @@ func isSecret(ref configv1.TemplateResourceRef) bool {
 
 // isFreezable holds for ConfigMaps and Secrets. Other objects are state, not content, and are always read as they are.
 func isFreezable(ref configv1.TemplateResourceRef) bool {
-	return strings.TrimPrefix(apiVersionOf(ref), "/") == "v1" && isContentKind(ref.Resource.Kind)
+	// The version is no help, since discovery takes some others for v1.
+	groupVersion, err := schema.ParseGroupVersion(apiVersionOf(ref))
+	return err == nil && groupVersion.Group == "" && isContentKind(ref.Resource.Kind)
 }
 
 // templateResource returns a copy of as much of a hub object as templates are to see,
@@ -43,7 +45,7 @@ func (r *reading) templateResource(ctx context.Context, ref configv1.TemplateRes
 	}
 	object, err := r.object(ctx, ref, key)
 	switch notServed := errors.Is(err, ErrNotServed); {
-	case notServed && !ref.Optional:
+	case notServed && !ref.Optional, errors.Is(err, ErrOtherVersion):
 		return nil, &Error{Reason: plan.ReasonSourceMissing, Cause: fmt.Errorf("%s: the hub does not serve kind %s in %s", key, key.Kind, apiVersionOf(ref))}
 	case notServed:
 		return nil, nil

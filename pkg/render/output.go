@@ -22,7 +22,7 @@ type output struct {
 	confidential bool
 	options      plan.ObjectOptions
 
-	// sameFor lists all that decides the objects, so that clusters can share the work. It is nil if templates have a say.
+	// sameFor lists all that decides the objects, so that clusters can share the work. It is nil if templates or scripts have a say.
 	sameFor []string
 }
 

@@ -286,3 +286,26 @@ func TestAProfilesTemplatesSeeNoOtherNamespace(t *testing.T) {
 	w.Expect(w.attempt(configv1.FeatureHelm, chartRef+strings.Replace(offerLogin, "name:", "namespace: other, name:", 1))).
 		Error().To(failFor(plan.ReasonRenderFailed, "reads only its own namespace"))
 }
+
+func TestASecretIsOneUnderAnyVersion(t *testing.T) {
+	for _, version := range []string{"v1", "/v1", "/", "__internal"} {
+		w := newWorkshop(t)
+		w.putObject(manifestNamed("web")+"\ndata: {a: '"+password+"'}", configv1.TemplateAnnotation)
+		spec := plainRef + strings.Replace(offerLogin, "kind:", "apiVersion: '"+version+"', kind:", 1)
+		w.Expect(w.objectsOf(configv1.FeatureResources, spec).Secrets).To(ContainElement("hunter2"), version)
+
+		w.profile = &configv1.Profile{ObjectMeta: metav1.ObjectMeta{Namespace: "fleet", Labels: data{
+			configv1.ServiceAccountNamespaceLabel: "fleet", configv1.ServiceAccountNameLabel: "deployer",
+		}}}
+		w.Expect(w.attempt(configv1.FeatureResources, spec)).Error().To(failFor(plan.ReasonRenderFailed, "a Profile that has an identity"), version)
+	}
+}
+
+func TestEachClusterGetsItsOwnRandomValuesFromAScript(t *testing.T) {
+	w := newWorkshop(t)
+	w.putObject("function evaluate() return {resources = [["+manifestNamed("]] .. require('sprig').uuidv4()} end"), configv1.LuaAnnotation)
+	first := w.rendered(configv1.FeatureResources, plainRef, nil)
+	w.Expect(w.rendered(configv1.FeatureResources, plainRef, first)).To(Equal(first))
+	w.cluster.Name = "other"
+	w.Expect(w.rendered(configv1.FeatureResources, plainRef, nil).Hash).NotTo(Equal(first.Hash))
+}

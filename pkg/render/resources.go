@@ -57,9 +57,9 @@ func (f resourcesFeature) part(ctx context.Context, r *reading, index int) (plan
 		return plan.Part{}, r.resources.err
 	case scripted:
 		// A script cannot be followed as a template is, so all that it sees counts as read.
-		seen := content.DigestOf(r.resources.objects)
-		r.note(seen)
-		r.private, out.confidential, out.sameFor = true, out.confidential || r.resources.confidential, []string{source.Digest, seen}
+		// Clusters do not share a run, or they would share the passwords that it makes up.
+		r.note(content.DigestOf(r.resources.objects))
+		r.private, out.confidential = true, out.confidential || r.resources.confidential
 	default:
 		out.sameFor = []string{source.Digest}
 	}

@@ -59,6 +59,8 @@ func (f *Frozen) Outages() (messages []string, settled bool) { return f.outages,
 // FrozenChart is a chart, or why there was none.
 type FrozenChart struct {
 	Chart *plan.Chart `json:"chart,omitempty"`
+	// Resolved is, with a failure, the version that a range had come to before it.
+	Resolved string `json:"resolved,omitempty"`
 	Failure
 }
 

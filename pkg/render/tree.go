@@ -155,10 +155,15 @@ func (r *reading) tree(ctx context.Context, ref treeReference) (FrozenTree, erro
 	if f := r.revision.freezing; f != nil {
 		return f.freezeTree(ctx, r.inputs, key, latest, fetched, err)
 	}
-	return latest.with(fetched, err)
+	latest, failure := latest.with(fetched, err)
+	// The cluster's content is about to be frozen anew, and only that can weigh a doubtful answer.
+	if r.revision.own != nil && isOutage(err) {
+		latest.Absent = false
+	}
+	return latest, failure
 }
 
-// fetchTree also fills in how the tree is to be read.
+// fetchTree also fills in how the tree is to be read. With an error, the tree has the revision that a Flux source names.
 func (r *reading) fetchTree(ctx context.Context, l located, into *FrozenTree) (Tree, error) {
 	request := TreeRequest{Origin: l.origin, Selection: l.Selection, Interval: defaultURLInterval}
 	var err error
@@ -176,11 +181,17 @@ func (r *reading) fetchTree(ctx context.Context, l located, into *FrozenTree) (T
 	if err == nil && l.Chart != nil {
 		request.Selection.Dependencies, err = r.dependenciesOf(ctx, l.Chart)
 	}
+	if failure, lasting := errors.AsType[*Error](err); lasting && failure.Reason == plan.ReasonSourceMissing {
+		// Credentials that are gone say as little about the content as ones that are refused.
+		err = &source.Error{Kind: source.Unreachable, Cause: err}
+	}
 	if err != nil {
 		return Tree{}, err
 	}
 	request.Origin.Access.Tenant = r.revision.isTenant()
-	return r.inputs.Tree(ctx, request)
+	tree, err := r.inputs.Tree(ctx, request)
+	tree.Revision = cmp.Or(tree.Revision, request.Origin.Digest)
+	return tree, err
 }
 
 func intervalOf(set *metav1.Duration, otherwise time.Duration) time.Duration {

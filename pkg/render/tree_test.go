@@ -275,6 +275,9 @@ func TestWhatATemplateSeesOfAnObject(t *testing.T) {
 	w.Expect(see("resource: {kind: Service, name: absent}, optional: true")).To(BeNil())
 	w.Expect(see("resource: {kind: Service, name: absent}")).Error().To(failFor(plan.ReasonSourceMissing, "Service fleet/absent does not exist"))
 	w.Expect(see("resource: {kind: Unknown, name: a}")).Error().To(failFor(plan.ReasonSourceMissing, "does not serve kind Unknown in v1"))
+	w.Expect(see("resource: {kind: Unknown, name: a}, optional: true")).To(BeNil())
+	w.Expect(see("resource: {apiVersion: example.com/v1alpha1, kind: Pool, name: a}, optional: true")).Error().To(
+		failFor(plan.ReasonSourceMissing, "does not serve kind Pool in example.com/v1alpha1"), "the object may well exist")
 	w.Expect(see("resource: {kind: Service, name: a/b}")).Error().To(failFor(plan.ReasonRenderFailed, "no object can have that name"))
 	w.Expect(see("resource: {kind: Namespace, name: fleet}")).To(HaveKey("metadata"))
 	w.beTenant()

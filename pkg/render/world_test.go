@@ -51,7 +51,11 @@ func (w *world) beTenant() {
 
 func (w *world) Chart(ctx context.Context, request source.ChartRequest, known []plan.Chart) (plan.Chart, error) {
 	w.requests = append(w.requests, request)
-	return w.direct.Chart(ctx, request, known)
+	chart, err := w.direct.Chart(ctx, request, known)
+	if archive, lost := w.direct.Load(ctx, chart.Archive); lost == nil {
+		w.archives[chart.Archive.Digest] = archive
+	}
+	return chart, err
 }
 
 func (w *world) Tree(ctx context.Context, request TreeRequest) (Tree, error) {
@@ -72,10 +76,17 @@ func (w *world) Load(_ context.Context, ref content.Ref) (*source.Archive, error
 	return nil, content.ErrMissing
 }
 
+func (w *world) Stored(_ context.Context, ref content.Ref) (bool, error) {
+	return w.archives[ref.Digest] != nil, nil
+}
+
 func (w *world) Object(_ context.Context, key ObjectKey) (*unstructured.Unstructured, error) {
 	w.read = append(w.read, SourceKey{Kind: key.Kind, Namespace: key.Namespace, Name: key.Name})
 	if key.Group == fluxGroup && key.Version != w.fluxVersion || key.Kind == "Unknown" {
 		return nil, ErrNotServed
+	}
+	if key.Version == "v1alpha1" {
+		return nil, ErrOtherVersion
 	}
 	if key.Kind == "Namespace" {
 		key.Namespace = ""

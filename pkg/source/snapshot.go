@@ -41,6 +41,9 @@ func newSnapshot(revision string, limits limits) *Snapshot {
 	return &Snapshot{Revision: revision, Version: revision, entries: map[string]entry{}, limit: limits.snapshotBytes}
 }
 
+// Size is about the memory that it takes, in bytes.
+func (s *Snapshot) Size() int64 { return s.size }
+
 // reserve counts an entry of any kind, before it is read.
 func (s *Snapshot) reserve(name string, size int64) error {
 	s.added++

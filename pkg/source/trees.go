@@ -49,6 +49,15 @@ func (o Origin) String() string {
 	return name
 }
 
+// Host returns the server's name, with the port if the URL has one. It is empty if the URL is not valid.
+func (o Origin) Host() string {
+	location, err := o.location()
+	if err != nil {
+		return ""
+	}
+	return strings.ToLower(location.Host)
+}
+
 // location does not repeat a bad URL, in which a password could be anywhere.
 func (o Origin) location() (*url.URL, error) {
 	if o.Git != nil {

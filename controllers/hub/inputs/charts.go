@@ -30,6 +30,7 @@ type chartFetcher struct {
 	depot        *content.Depot
 	key          content.Key
 	tracker      *tracker
+	turns        *turns
 
 	mu      sync.Mutex
 	fetches map[string]*chartFetch
@@ -133,6 +134,7 @@ func (f *chartFetcher) pursue(id string, request source.ChartRequest, fetch *cha
 }
 
 func (f *chartFetcher) fetch(request source.ChartRequest) (plan.Chart, error) {
+	defer f.turns.take(source.Origin{URL: request.RepositoryURL})()
 	fetched, err := f.repositories.Fetch(f.lifetime, request)
 	if err != nil {
 		return plan.Chart{}, &render.Error{Reason: plan.ReasonFetchFailed, Cause: err}

@@ -3,6 +3,10 @@ package inputs_test
 import (
 	"context"
 	"errors"
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -12,11 +16,16 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
 	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
 	"k8s.io/client-go/rest"
 	"k8s.io/utils/clock"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/cluster"
 	"sigs.k8s.io/controller-runtime/pkg/log"
+	"sigs.k8s.io/yaml"
 
 	"capstan.dev/capstan/controllers/hub/inputs"
 	"capstan.dev/capstan/pkg/content"
@@ -119,6 +128,32 @@ var _ = Describe("Trees", func() {
 		Expect(tree.Revision).To(Equal(added))
 	})
 
+	It("asks one host for a few things at a time, and another meanwhile", func(ctx SpecContext) {
+		var requests atomic.Int32
+		answering, answer := context.WithCancel(ctx)
+		slow := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+			requests.Add(1)
+			<-answering.Done()
+			_, _ = w.Write([]byte("text"))
+		}))
+		defer slow.Close()
+		defer answer()
+		reader := live.NewReader(func() {})
+		DeferCleanup(reader.Close)
+		for i := range 10 {
+			url := fmt.Sprint(slow.URL, "/", i)
+			Expect(reader.Tree(ctx, render.TreeRequest{Origin: source.Origin{URL: url}, Interval: time.Hour})).Error().To(MatchError(render.ErrPending))
+			Expect(reader.Chart(ctx, source.ChartRequest{RepositoryURL: url, Name: "web"}, nil)).Error().To(MatchError(render.ErrPending))
+		}
+		Eventually(requests.Load).Should(BeEquivalentTo(8))
+		commit("1")
+		await(ctx, request("a", time.Hour))
+		Expect(requests.Load()).To(BeEquivalentTo(8))
+
+		answer()
+		Eventually(requests.Load).Should(BeNumerically(">=", 20))
+	})
+
 	It("stores a tree again when its copy is deleted", func(ctx SpecContext) {
 		commit("lost")
 		reader, tree := await(ctx, request("a", time.Hour))
@@ -136,6 +171,35 @@ var _ = Describe("Trees", func() {
 })
 
 var _ = Describe("Objects", func() {
+	It("tells a version that is gone from a kind that is", func(ctx SpecContext) {
+		core, secret := corev1client.NewForConfigOrDie(hub.Config), content.Key("key")
+		live := succeeding(inputs.NewLive(ctx, succeeding(cluster.New(hub.Config)), core, content.NewDepot(core, secret.Name, clock.RealClock{}), secret))
+		read := func(version string) func() error {
+			return func() error {
+				reader := live.NewReader(func() {})
+				defer reader.Close()
+				kind := schema.GroupVersionKind{Group: "example.com", Version: version, Kind: "Pool"}
+				_, err := reader.Object(ctx, render.ObjectKey{GroupVersionKind: kind, Name: "a"})
+				return err
+			}
+		}
+		Expect(read("v1")()).To(BeIdenticalTo(render.ErrNotServed))
+
+		crd := &unstructured.Unstructured{}
+		const served = "served: true, schema: {openAPIV3Schema: {type: object}}"
+		Expect(yaml.Unmarshal([]byte(`{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: pools.example.com},
+  spec: {group: example.com, scope: Cluster, names: {kind: Pool, plural: pools},
+  versions: [{name: v1, storage: false, `+served+`}, {name: v2, storage: true, `+served+`}]}}`), crd)).To(Succeed())
+		Expect(hub.Create(ctx, crd)).To(Succeed())
+		Eventually(read("v1")).Should(Succeed())
+		Expect(read("v1beta1")()).To(MatchError(render.ErrOtherVersion))
+
+		Expect(hub.Patch(ctx, crd, client.RawPatch(types.JSONPatchType, []byte(`[{"op": "remove", "path": "/spec/versions/0"}]`)))).To(Succeed())
+		Eventually(read("v1")).Should(MatchError(render.ErrOtherVersion))
+		Expect(hub.Delete(ctx, crd)).To(Succeed())
+		Eventually(read("v1")).Should(BeIdenticalTo(render.ErrNotServed))
+	})
+
 	It("names a right that the hub lacks, notices it granted, and then follows the object", func(ctx SpecContext) {
 		live, _ := startLive(ctx)
 		key := render.ObjectKey{GroupVersionKind: corev1.SchemeGroupVersion.WithKind("Namespace"), Namespace: "ignored", Name: "followed"}

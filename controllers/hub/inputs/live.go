@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 
+	"golang.org/x/sync/semaphore"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -46,11 +47,14 @@ func NewLive(ctx context.Context, hub cluster.Cluster, core corev1client.CoreV1I
 	if err != nil {
 		return nil, err
 	}
-	tracker, charts := newTracker(), source.NewCharts()
+	tracker, charts, turns := newTracker(), source.NewCharts(), &turns{hosts: map[string]*queue{}}
 	return &Live{
 		core: core, tracker: tracker,
-		charts: &chartFetcher{lifetime: ctx, repositories: charts, depot: depot, key: key, tracker: tracker, fetches: map[string]*chartFetch{}},
-		trees:  &treeFetcher{lifetime: ctx, trees: source.NewTrees(charts), depot: depot, tracker: tracker, pollers: map[string]*poller{}},
+		charts: &chartFetcher{lifetime: ctx, repositories: charts, depot: depot, key: key, tracker: tracker, turns: turns, fetches: map[string]*chartFetch{}},
+		trees: &treeFetcher{
+			lifetime: ctx, trees: source.NewTrees(charts), depot: depot, tracker: tracker,
+			turns: turns, room: semaphore.NewWeighted(snapshotRoom), pollers: map[string]*poller{},
+		},
 		objects: &objects{
 			lifetime: ctx, mapper: hub.GetRESTMapper(), dynamic: dynamicClient, metadata: metadataClient,
 			tracker: tracker,

@@ -56,7 +56,8 @@ func (r *Reader) Object(ctx context.Context, key render.ObjectKey) (*unstructure
 	r.Note(groupKey(key.Group))
 	mapping, err := o.mapper.RESTMapping(key.GroupKind(), key.Version)
 	if meta.IsNoMatchError(err) {
-		return nil, o.notServed(ctx)
+		_, err := o.mapper.RESTMapping(key.GroupKind())
+		return nil, o.notServed(ctx, err)
 	}
 	if err != nil {
 		return nil, err
@@ -78,8 +79,9 @@ func (r *Reader) get(ctx context.Context, resource schema.GroupVersionResource, 
 	object, err := o.dynamic.Resource(resource).Namespace(namespace).Get(ctx, name, metav1.GetOptions{})
 	switch {
 	case apierrors.IsNotFound(err) && apierrors.IsUnexpectedServerError(err):
-		// It is the path that is unknown, not the object. The mapper remembers kinds that are gone.
-		return nil, o.notServed(ctx)
+		// It is the path that is unknown, not the object. The mapper remembers kinds and versions that are gone.
+		_, err := o.metadata.Resource(crdResource).Get(ctx, resource.GroupResource().String(), metav1.GetOptions{})
+		return nil, o.notServed(ctx, err)
 	case err != nil && !apierrors.IsNotFound(err):
 		return nil, r.explain(err, "get", resource)
 	}
@@ -90,11 +92,18 @@ func (r *Reader) get(ctx context.Context, resource schema.GroupVersionResource, 
 }
 
 // notServed returns render.ErrNotServed, once the arrival of the kind is sure to be noticed.
-func (o *objects) notServed(ctx context.Context) error {
+// It takes the outcome of looking for the kind in any version.
+func (o *objects) notServed(ctx context.Context, lookup error) error {
 	if _, err := o.watch(ctx, crdResource, schema.GroupKind{Group: crdResource.Group, Kind: "CustomResourceDefinition"}); err != nil {
 		return err
 	}
-	return render.ErrNotServed
+	switch {
+	case lookup == nil:
+		return render.ErrOtherVersion
+	case meta.IsNoMatchError(lookup), apierrors.IsNotFound(lookup):
+		return render.ErrNotServed
+	}
+	return lookup
 }
 
 // explain makes a lasting error of what the hub may not or cannot do, and has it tried again.

@@ -15,6 +15,8 @@ import (
 const (
 	// snapshotLife is how long a download is kept for selections that are yet to be asked for.
 	snapshotLife = 15 * time.Second
+	// snapshotRoom bounds the bytes of all that are kept so.
+	snapshotRoom = 256 << 20
 
 	// gathering lets the selections of one profile, or of many clusters, share a poll.
 	gathering = 50 * time.Millisecond
@@ -68,6 +70,14 @@ func (p *poller) run() {
 // wait returns when it is time to poll, or when something new is asked for.
 // While something is left to pack, the snapshot is kept for it.
 func (p *poller) wait(interval time.Duration, unfinished bool) {
+	var held int64
+	defer func() { p.room.Release(held) }()
+	if p.snapshot != nil && p.room.TryAcquire(p.snapshot.Size()) {
+		held = p.snapshot.Size()
+	} else {
+		p.snapshot = nil
+	}
+
 	due, old := time.After(interval), time.After(snapshotLife)
 	for waiting := true; waiting; {
 		select {
@@ -80,7 +90,8 @@ func (p *poller) wait(interval time.Duration, unfinished bool) {
 			return
 		}
 		if !unfinished {
-			p.snapshot = nil
+			p.room.Release(held)
+			p.snapshot, held = nil, 0
 		}
 	}
 }
@@ -114,6 +125,7 @@ func (p *poller) stillWanted() (wanted map[string]render.TreeRequest, interval t
 
 // poll answers every selection, and reports whether it is worth trying again soon.
 func (p *poller) poll(wanted map[string]render.TreeRequest) (next view, retry bool) {
+	defer p.turns.take(p.origin)()
 	known := p.version
 	if p.snapshot == nil && len(p.packed) < len(wanted) {
 		known = ""

@@ -26,7 +26,7 @@ func (r *Reader) Provider(ctx context.Context, namespace string, provider fleet.
 	if err == nil {
 		object, err = r.get(ctx, resource, provider.GroupKind, namespace, provider.Name)
 	} else if meta.IsNoMatchError(err) {
-		err = o.notServed(ctx)
+		err = o.notServed(ctx, err)
 	}
 	if errors.Is(err, render.ErrNotServed) {
 		return nil, &render.Error{Reason: plan.ReasonSourceMissing, Cause: fmt.Errorf("the hub does not serve kind %s", provider.GroupKind)}

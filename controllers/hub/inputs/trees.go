@@ -5,6 +5,8 @@ import (
 	"sync"
 	"time"
 
+	"golang.org/x/sync/semaphore"
+
 	"capstan.dev/capstan/pkg/content"
 	"capstan.dev/capstan/pkg/mailbox"
 	"capstan.dev/capstan/pkg/render"
@@ -20,6 +22,9 @@ type treeFetcher struct {
 	trees    *source.Trees
 	depot    *content.Depot
 	tracker  *tracker
+	turns    *turns
+	// room is for the snapshots that are kept between polls.
+	room *semaphore.Weighted
 
 	// mu also guards what each poller shares, and each Reader's views.
 	mu      sync.Mutex
@@ -57,7 +62,7 @@ func (r *Reader) Tree(ctx context.Context, request render.TreeRequest) (render.T
 	if found.err != nil {
 		return found.tree, found.err
 	}
-	if stored, err := f.depot.Has(ctx, mailbox.ContentNamespace, found.tree.Archive); stored || err != nil {
+	if stored, err := r.Stored(ctx, found.tree.Archive); stored || err != nil {
 		return found.tree, err
 	}
 	p.redo(selection)
@@ -96,11 +101,15 @@ func (f *treeFetcher) ask(r *Reader, origin, selection string, request render.Tr
 	return p, r.views[origin]
 }
 
+// Stored implements render.Inputs. It also has the depot notice a deletion, and keeps the collector off.
+func (r *Reader) Stored(ctx context.Context, ref content.Ref) (bool, error) {
+	return r.live.trees.depot.Has(ctx, mailbox.ContentNamespace, ref)
+}
+
 // Load implements render.Inputs.
 func (r *Reader) Load(ctx context.Context, ref content.Ref) (*source.Archive, error) {
 	f := r.live.trees
-	// This also has the depot notice a deletion, and keeps the collector off.
-	stored, err := f.depot.Has(ctx, mailbox.ContentNamespace, ref)
+	stored, err := r.Stored(ctx, ref)
 	if err != nil {
 		return nil, err
 	}

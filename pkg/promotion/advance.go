@@ -12,6 +12,8 @@ import (
 
 	capstanv1 "capstan.dev/capstan/api/capstan/v1alpha1"
 	configv1 "capstan.dev/capstan/api/config/v1beta1"
+	"capstan.dev/capstan/pkg/fleet"
+	"capstan.dev/capstan/pkg/selection"
 )
 
 // contentDelay is the least that content named per cluster stays in a stage. An edit reaches
@@ -38,8 +40,8 @@ type Step struct {
 
 // Advance takes a valid promotion and its profiles, by name. All that it remembers is
 // in them and in the promotion's status, so it carries on after a restart of the hub.
-func Advance(p *configv1.ClusterPromotion, existing map[string]*configv1.ClusterProfile, now time.Time) Step {
-	a := &advance{promotion: p, existing: existing, now: now}
+func Advance(p *configv1.ClusterPromotion, existing map[string]*configv1.ClusterProfile, clusters []*fleet.Cluster, now time.Time) Step {
+	a := &advance{promotion: p, existing: existing, clusters: clusters, now: now}
 	a.Status = configv1.ClusterPromotionStatus{ObservedGeneration: p.Generation, LastPromotionTime: p.Status.LastPromotionTime}
 	wanted := StageProfile(p, 0)
 	for i := range p.Spec.Stages {
@@ -53,6 +55,7 @@ type advance struct {
 	Step
 	promotion *configv1.ClusterPromotion
 	existing  map[string]*configv1.ClusterProfile
+	clusters  []*fleet.Cluster
 	now       time.Time
 
 	// settled has, for each stage, whether it is provisioned and healthy with nothing to pass on.
@@ -74,6 +77,7 @@ func (a *advance) stage(i int, wanted *configv1.ClusterProfile) (next *configv1.
 	}
 
 	running := a.existing[wanted.Name]
+	wanted.Spec.ClusterRefs = a.moving(i)
 	standing := standingOf(running, wanted)
 	a.Profiles, status.ClusterProfile = append(a.Profiles, wanted), wanted.Name
 	if status.Revision = revisionOf(wanted); i == 0 && running != nil {
@@ -102,11 +106,7 @@ func (a *advance) stage(i int, wanted *configv1.ClusterProfile) (next *configv1.
 	status.LastSuccessfulAppliedTime = a.since(before.LastSuccessfulAppliedTime, before.Change == status.Change || status.Change == "")
 	if status.Change == "" {
 		settled, status.CurrentStatusDescription = true, "provisioned and healthy"
-		if next == nil || revisionOf(next) != status.Revision {
-			return next
-		}
-		// Some fields, such as maxUpdate, are no part of a revision.
-		return pinnedProfile(p, i+1, running, next.Annotations[capstanv1.PromotedAnnotation])
+		return next
 	}
 	if status.CurrentStatusDescription = a.obstacleToPromotion(i, running, approved, &status); status.CurrentStatusDescription != "" {
 		return next
@@ -224,10 +224,17 @@ func (a *advance) obstacleToPromotion(i int, running *configv1.ClusterProfile, a
 		a.lookAgainAt(window.Opens)
 		return "waiting for the promotion window, which opens at " + window.Opens.UTC().Format(time.RFC3339)
 	}
-	if !approved {
+	switch next := a.existing[profileName(a.promotion, i+1)]; {
+	case !approved:
 		return "waiting for approval: capstanctl rollout approve " + a.promotion.Name
+	case selection.IsFrozen(running):
+		// A stage that has no profile yet cannot be paused itself.
+		return "paused, so it promotes nothing"
+	case next != nil && next.DeletionTimestamp != nil:
+		return fmt.Sprintf("waiting for ClusterProfile %s to be withdrawn", next.Name)
+	default:
+		return ""
 	}
-	return ""
 }
 
 func (a *advance) lookAgainAt(due time.Time) {

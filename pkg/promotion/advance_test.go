@@ -7,6 +7,7 @@ import (
 	"time"
 
 	. "github.com/onsi/gomega"
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/yaml"
 
@@ -21,6 +22,7 @@ type pipeline struct {
 	*WithT
 	promotion *configv1.ClusterPromotion
 	profiles  map[string]*configv1.ClusterProfile
+	clusters  []*fleet.Cluster
 	now       time.Time
 	last      Step
 }
@@ -42,7 +44,7 @@ func (p *pipeline) setStages(stages string) {
 
 // step does what the controller does with a Step.
 func (p *pipeline) step() {
-	p.last = Advance(p.promotion, p.profiles, p.now)
+	p.last = Advance(p.promotion, p.profiles, p.clusters, p.now)
 	next := map[string]*configv1.ClusterProfile{}
 	for _, wanted := range p.last.Profiles {
 		if next[wanted.Name] = wanted; p.profiles[wanted.Name] != nil {
@@ -247,6 +249,69 @@ func TestARenamedStageStaysUntilItsSuccessorExists(t *testing.T) {
 	p.setStages("[{name: a}, {name: new, clusterSelector: env=prod}]")
 	p.step()
 	p.Expect(AwaitsSuccessor(p.promotion, p.last, old, clusters)).To(BeFalse())
+}
+
+func TestAClusterStaysInItsStageUntilTheNewOneHasIt(t *testing.T) {
+	const gated = "{name: a, clusterSelector: ring=0, trigger: {manual: {}}}"
+	for name, test := range map[string]struct{ before, after, keeper string }{
+		"a stage is split":    {"[{name: a, clusterSelector: ring}]", "[" + gated + ", {name: b, clusterSelector: ring=1}]", "cni-a"},
+		"a stage is inserted": {"[{name: a, clusterSelector: ring=0}, {name: c, clusterSelector: ring!=0}]", "[" + gated + ", {name: b, clusterSelector: ring=1}, {name: c, clusterSelector: ring=2}]", "cni-c"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			p := newPipeline(t, test.before)
+			for _, ring := range []string{"0", "1", "3"} {
+				object := &libv1.SveltosCluster{ObjectMeta: metav1.ObjectMeta{Namespace: "fleet", Name: "edge-" + ring}}
+				p.clusters = append(p.clusters, &fleet.Cluster{ID: fleet.IDOf(object), Object: object, Labels: map[string]string{"ring": ring}})
+			}
+			kept := func() []corev1.ObjectReference { return p.profiles[test.keeper].Spec.ClusterRefs }
+			p.passes("a", "r1")
+
+			p.setStages(test.after)
+			p.step()
+			p.passes("a", "r1")
+			p.Expect(p.pin("b")).To(BeEmpty())
+			p.Expect(kept()).To(ConsistOf(HaveField("Name", "edge-1")), "edge-3 is in no stage, and so is let go")
+
+			p.promotion.Annotations = map[string]string{configv1.ApproveAnnotation: "a/r1"}
+			p.step()
+			p.Expect(p.profiles["cni-b"].Spec.ClusterRefs).To(BeEmpty())
+			p.Expect(kept()).To(HaveLen(1), "writing the new profile may yet fail")
+			p.step()
+			p.Expect(kept()).To(BeEmpty())
+		})
+	}
+}
+
+func TestWhatIsNoPartOfARevisionReachesEveryStageAtOnce(t *testing.T) {
+	p := newPipeline(t, "[{name: a}, {name: b}]")
+	p.passes("a", "r1")
+	p.reports("a", "r2", configv1.FailedReason, "")
+	spec := &p.promotion.Spec.ProfileSpec
+	spec.Removal.Protected, spec.StopMatchingBehavior = true, configv1.LeavePolicies
+	stated := And(HaveField("Spec.Removal.Protected", true), HaveField("Spec.StopMatchingBehavior", configv1.LeavePolicies))
+	p.Expect(Retiring(p.promotion, p.profiles["cni-b"])).To(stated)
+	p.step()
+	p.Expect(p.profiles["cni-b"]).To(stated)
+	p.Expect(p.pin("b")).To(Equal("r1"))
+}
+
+func TestAPausedStagePromotesNothing(t *testing.T) {
+	p := newPipeline(t, "[{name: a}, {name: b}]")
+	p.profiles["cni-a"].Annotations = map[string]string{configv1.ProfilePausedAnnotation: "true"}
+	p.passes("a", "r1")
+	p.Expect(p.names()).To(ConsistOf("cni-a"))
+	p.profiles["cni-a"].Annotations = nil
+	p.step()
+	p.Expect(p.pin("b")).To(Equal("r1"))
+}
+
+func TestNothingIsPromotedToAProfileThatIsBeingDeleted(t *testing.T) {
+	p := newPipeline(t, "[{name: a}, {name: b}]")
+	p.passes("a", "r1")
+	p.profiles["cni-b"].DeletionTimestamp = new(metav1.NewTime(p.now))
+	p.passes("a", "r2")
+	p.Expect(p.last.Promoted).To(BeEmpty())
+	p.Expect(p.last.Ready.Message).To(HaveSuffix("cni-b to be withdrawn"))
 }
 
 func TestValidate(t *testing.T) {

@@ -16,7 +16,6 @@ import (
 	libv1 "capstan.dev/capstan/api/lib/v1beta1"
 	"capstan.dev/capstan/pkg/fleet"
 	"capstan.dev/capstan/pkg/mailbox"
-	"capstan.dev/capstan/pkg/selection"
 )
 
 const (
@@ -78,8 +77,9 @@ func newProfile(p *configv1.ClusterPromotion, name string, stage int, from metav
 }
 
 // pinnedProfile returns a later stage's profile: a copy of another, held at that one's revision.
+// What is no part of a revision, such as maxUpdate or protection, is the promotion's at once.
 func pinnedProfile(p *configv1.ClusterPromotion, stage int, from *configv1.ClusterProfile, promoted string) *configv1.ClusterProfile {
-	profile := newProfile(p, profileName(p, stage), stage, from, &from.Spec)
+	profile := newProfile(p, profileName(p, stage), stage, from, new(from.Spec.WithReachOf(&p.Spec.ProfileSpec)))
 	profile.Annotations = map[string]string{capstanv1.PinnedRevisionAnnotation: revisionOf(from), capstanv1.PromotedAnnotation: promoted}
 	return profile
 }
@@ -157,17 +157,4 @@ func windowOf(stage configv1.Stage, now time.Time) (fleet.Window, error) {
 // RunsChecks tells the profile that runs a stage's checks from a stage's own.
 func RunsChecks(profile *configv1.ClusterProfile) bool {
 	return metav1.HasAnnotation(profile.ObjectMeta, checkedChangeAnnotation)
-}
-
-// AwaitsSuccessor reports whether the profile of a stage that is no longer listed must stay: one of its clusters
-// belongs to a stage that has no profile yet, as after a renaming, and would lose its add-ons in between.
-func AwaitsSuccessor(p *configv1.ClusterPromotion, step Step, obsolete *configv1.ClusterProfile, clusters []*fleet.Cluster) bool {
-	had, err := selection.Of(obsolete)
-	if err != nil || RunsChecks(obsolete) {
-		return false
-	}
-	return slices.ContainsFunc(step.Missing, func(stage int) bool {
-		successor, err := selection.Of(StageProfile(p, stage))
-		return err == nil && slices.ContainsFunc(clusters, func(c *fleet.Cluster) bool { return had.Include(c) && successor.Include(c) })
-	})
 }

@@ -165,6 +165,37 @@ var _ = Describe("A ClusterPromotion", func() {
 		Expect(alpha.configMap("web").value()).To(Equal("one"))
 	})
 
+	It("keeps a cluster's add-ons while the new stage that it moves to awaits an approval", func() {
+		content := web("one")
+		p.edit("", content)
+		p.awaitReady()
+		uid := beta.configMap("web").uid()
+		stages := func(trigger string) string {
+			return "stages: " + asJSON([]any{
+				merged("name: canary", selecting("canary"), "trigger: "+trigger),
+				merged("name: staging", selecting("production")), merged("name: production", selecting("nobody")),
+			})
+		}
+		p.set("profileSpec: "+asJSON(merged(content)), stages("{manual: {}}"))
+		p.awaitSaying("stage canary", "waiting for approval")
+		Expect(p.production.object().field("spec.clusterRefs")).To(ConsistOf(HaveKeyWithValue("name", "beta")))
+		p.production.awaitReadyOn(1)
+
+		hub.capstanctl("rollout approve $ID")
+		p.awaitReady()
+		Eventually(p.production.clusters).Should(BeEmpty())
+		Expect(beta.configMap("web").uid()).To(Equal(uid))
+	})
+
+	It("withdraws its stages on the terms that it states last, though no stage has seen them", func() {
+		p.edit("", web("one"))
+		p.awaitReady()
+		p.edit("", web("one"), "stopMatchingBehavior: LeavePolicies", selecting("production"))
+		p.delete()
+		Eventually(p.isGone).Should(BeTrue())
+		Expect([][]string{alpha.configMaps(), beta.configMaps()}).To(HaveEach(ConsistOf("web")))
+	})
+
 	It("changes nothing while it is invalid, and withdraws its stages when it is deleted", func() {
 		p.edit("", web("one"))
 		p.awaitReady()

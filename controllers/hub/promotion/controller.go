@@ -72,9 +72,13 @@ func (r *Reconciler) Reconcile(ctx context.Context, name string) (reconcile.Resu
 	if err != nil {
 		return reconcile.Result{}, err
 	}
+	clusters, err := r.Clusters.List(ctx)
+	if err != nil {
+		return reconcile.Result{}, err
+	}
 
-	step := promotion.Advance(p, existing, time.Now())
-	if err := r.writeProfiles(ctx, p, step, existing); err != nil {
+	step := promotion.Advance(p, existing, clusters, time.Now())
+	if err := r.writeProfiles(ctx, p, step, existing, clusters); err != nil {
 		if apierrors.IsConflict(err) {
 			return reconcile.Result{}, err
 		}
@@ -108,10 +112,9 @@ func (r *Reconciler) finish(ctx context.Context, p *configv1.ClusterPromotion) e
 		if leave && !promotion.RunsChecks(profile) {
 			continue
 		}
-		if left = append(left, name); profile.DeletionTimestamp == nil {
-			if err := r.Client.Delete(ctx, profile); client.IgnoreNotFound(err) != nil {
-				return err
-			}
+		left = append(left, name)
+		if err := r.retire(ctx, p, profile); err != nil {
+			return err
 		}
 	}
 	if len(left) > 0 && !leave {

@@ -11,6 +11,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	configv1 "capstan.dev/capstan/api/config/v1beta1"
+	"capstan.dev/capstan/pkg/fleet"
 	"capstan.dev/capstan/pkg/promotion"
 )
 
@@ -28,7 +29,9 @@ func (r *Reconciler) profilesOf(ctx context.Context, p *configv1.ClusterPromotio
 	return byName, nil
 }
 
-func (r *Reconciler) writeProfiles(ctx context.Context, p *configv1.ClusterPromotion, step promotion.Step, existing map[string]*configv1.ClusterProfile) error {
+func (r *Reconciler) writeProfiles(
+	ctx context.Context, p *configv1.ClusterPromotion, step promotion.Step, existing map[string]*configv1.ClusterProfile, clusters []*fleet.Cluster,
+) error {
 	unwanted := maps.Clone(existing)
 	for _, wanted := range step.Profiles {
 		delete(unwanted, wanted.Name)
@@ -36,24 +39,29 @@ func (r *Reconciler) writeProfiles(ctx context.Context, p *configv1.ClusterPromo
 			return fmt.Errorf("writing ClusterProfile %s: %w", wanted.Name, err)
 		}
 	}
-	if len(unwanted) == 0 {
-		return nil
-	}
-
-	clusters, err := r.Clusters.List(ctx)
-	if err != nil {
-		return err
-	}
 	for _, name := range slices.Sorted(maps.Keys(unwanted)) {
 		profile := unwanted[name]
-		if profile.DeletionTimestamp != nil || promotion.AwaitsSuccessor(p, step, profile, clusters) {
+		if promotion.AwaitsSuccessor(p, step, profile, clusters) {
 			continue
 		}
-		if err := r.Client.Delete(ctx, profile, client.Preconditions{UID: &profile.UID}); client.IgnoreNotFound(err) != nil {
+		if err := r.retire(ctx, p, profile); err != nil {
 			return fmt.Errorf("deleting ClusterProfile %s: %w", name, err)
 		}
 	}
 	return nil
+}
+
+// retire deletes a profile. One that is being deleted still follows the promotion's terms, so that a hold can be lifted.
+func (r *Reconciler) retire(ctx context.Context, p *configv1.ClusterPromotion, profile *configv1.ClusterProfile) error {
+	if retiring := promotion.Retiring(p, profile); !equality.Semantic.DeepEqual(profile, retiring) {
+		if err := r.Client.Update(ctx, retiring); err != nil {
+			return client.IgnoreNotFound(err)
+		}
+	}
+	if profile.DeletionTimestamp != nil {
+		return nil
+	}
+	return client.IgnoreNotFound(r.Client.Delete(ctx, profile, client.Preconditions{UID: &profile.UID}))
 }
 
 func (r *Reconciler) writeProfile(ctx context.Context, existing, wanted *configv1.ClusterProfile) error {

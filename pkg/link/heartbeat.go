@@ -41,6 +41,7 @@ func (l *Link) Beat(ctx context.Context, pulse Pulse) {
 
 	// leaseUID is empty while the hub is not being reached.
 	var leaseUID types.UID
+	var reports string
 	interval := defaultLeaseSeconds * time.Second / 3
 	for delays := reconnectDelays(); ; {
 		if pulse.Check(ctx) != nil {
@@ -54,8 +55,8 @@ func (l *Link) Beat(ctx context.Context, pulse Pulse) {
 			l.setAdmitted(err == nil)
 		}
 		// A hub that was away, or whose mailbox is new, may have been restored without the latest Report.
-		if err == nil && lease.UID != leaseUID {
-			err = l.resend(ctx)
+		if err == nil && (lease.UID != leaseUID || lease.Annotations[mailbox.ReportsAnnotation] != reports) {
+			reports, err = lease.Annotations[mailbox.ReportsAnnotation], l.resend(ctx)
 		}
 		if ctx.Err() != nil {
 			return

@@ -42,6 +42,9 @@ const (
 	// LeaseName names the Lease that the agent renews.
 	LeaseName = "heartbeat"
 
+	// ReportsAnnotation, on the Lease, changes when a Report has been made again, so that the agent fills it again.
+	ReportsAnnotation = "capstan.dev/reports"
+
 	// AgentAccount names the ServiceAccount of the agent identity.
 	AgentAccount = "agent"
 

@@ -8,6 +8,7 @@ import (
 	. "github.com/onsi/gomega"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	capstanv1 "capstan.dev/capstan/api/capstan/v1alpha1"
 	configv1 "capstan.dev/capstan/api/config/v1beta1"
 )
 
@@ -208,7 +209,7 @@ var _ = Describe("A profile in DryRun mode", func() {
 		Expect(hub.configMaps()).To(ConsistOf("old", "new", "kept", "added"))
 	})
 
-	It("rewrites neither its report nor the cluster's inventory when hub and agent restart", Serial, func() {
+	It("rewrites neither its report nor the cluster's inventory when hub and agent restart, and regains a deleted one", Serial, func() {
 		p := provisioned("web", raw(settings("web", "one")))
 		Eventually(p.inventoryOn).WithArguments(alpha).ShouldNot(BeEmpty())
 		p.edit(inDryRun, raw(settings("web", "two")))
@@ -221,5 +222,15 @@ var _ = Describe("A profile in DryRun mode", func() {
 		Consistently(writes).WithTimeout(3 * time.Second).ShouldNot(ContainElement(Or(
 			HaveField("Name", BeElementOf("holdings", "predictions")),
 			HaveField("Resource", BeElementOf("clusterreports", "clusterconfigurations", "clustersummaries/status")))))
+
+		By("having the agent fill a Report again that was deleted")
+		mailbox := alpha.registration().field("status.mailbox").(string)
+		for _, name := range []string{"holdings", "predictions"} {
+			report := hub.object(capstanv1.GroupVersion.String(), "Report", mailbox, name)
+			Expect(report.field("spec.data")).NotTo(BeEmpty())
+			report.delete()
+			Eventually(report.field).WithArguments("spec.data").ShouldNot(BeNil())
+		}
+		Eventually(p.readyOn(alpha)).Should(be(metav1.ConditionFalse, configv1.DryRunReason))
 	})
 })

@@ -13,6 +13,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/predicate"
 
 	capstanv1 "capstan.dev/capstan/api/capstan/v1alpha1"
+	"capstan.dev/capstan/pkg/content"
 	"capstan.dev/capstan/pkg/fleet"
 	"capstan.dev/capstan/pkg/mailbox"
 	"capstan.dev/capstan/pkg/plan"
@@ -55,12 +56,8 @@ func (r *Reconciler) contactWith(ctx context.Context, cluster *fleet.Cluster) (c
 	if err := r.Client.Get(ctx, client.ObjectKey{Namespace: agent.mailbox, Name: mailbox.ReportName}, report, client.UnsafeDisableDeepCopy); err != nil {
 		return agent, err
 	}
-	// This is how the agent learns how often to beat.
-	if seconds := int32(r.SilenceTimeout.Seconds()); ptr.Deref(lease.Spec.LeaseDurationSeconds, 0) != seconds {
-		patch := client.RawPatch(types.MergePatchType, fmt.Appendf(nil, `{"spec":{"leaseDurationSeconds":%d}}`, seconds))
-		if err := r.Client.Patch(ctx, lease, patch); err != nil {
-			return agent, err
-		}
+	if err := r.brief(ctx, lease); err != nil {
+		return agent, err
 	}
 	agent.report, agent.reportErr = plan.DecodeReport(report.Spec)
 
@@ -79,4 +76,22 @@ func (r *Reconciler) contactWith(ctx context.Context, cluster *fleet.Cluster) (c
 		}
 	}
 	return agent, nil
+}
+
+// brief puts into the Lease what the agent learns with each heartbeat: how often to beat, and whether its Reports are still the same objects.
+func (r *Reconciler) brief(ctx context.Context, lease *coordinationv1.Lease) error {
+	var uids []types.UID
+	for _, name := range []string{mailbox.ReportName, mailbox.HoldingsName, mailbox.PredictionsName} {
+		report := &capstanv1.Report{}
+		if err := r.Client.Get(ctx, client.ObjectKey{Namespace: lease.Namespace, Name: name}, report, client.UnsafeDisableDeepCopy); err != nil {
+			return err
+		}
+		uids = append(uids, report.UID)
+	}
+	seconds, reports := int32(r.SilenceTimeout.Seconds()), content.DigestOf(uids)[:12]
+	if ptr.Deref(lease.Spec.LeaseDurationSeconds, 0) == seconds && lease.Annotations[mailbox.ReportsAnnotation] == reports {
+		return nil
+	}
+	patch := fmt.Appendf(nil, `{"metadata":{"annotations":{%q:%q}},"spec":{"leaseDurationSeconds":%d}}`, mailbox.ReportsAnnotation, reports, seconds)
+	return r.Client.Patch(ctx, lease, client.RawPatch(types.MergePatchType, patch))
 }

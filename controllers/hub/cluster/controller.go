@@ -74,7 +74,9 @@ func (r *Reconciler) SetupWithManager(mgr manager.Manager) error {
 		}), builder.WithPredicates(predicate.Funcs{UpdateFunc: never})).
 		Watches(&coordinationv1.Lease{}, reconciling.Enqueue(r.Clusters.InMailbox), builder.WithPredicates(r.leaseEvents())).
 		Watches(&capstanv1.Report{}, reconciling.Enqueue(r.Clusters.InMailbox), builder.WithPredicates(
-			predicate.NewPredicateFuncs(func(report client.Object) bool { return report.GetName() == mailbox.ReportName }))).
+			predicate.Funcs{UpdateFunc: func(e event.UpdateEvent) bool {
+				return e.ObjectNew.GetName() == mailbox.ReportName || e.ObjectNew.GetUID() != e.ObjectOld.GetUID()
+			}})).
 		Watches(&corev1.Namespace{}, ofMailbox, deletions).
 		Watches(&corev1.ServiceAccount{}, ofMailbox, deletions).
 		Watches(&rbacv1.RoleBinding{}, ofMailbox, deletions).

@@ -1959,7 +1959,7 @@ spec:
                         type: object
                       silentClusters:
                         description: |-
-                          silentClusters says what happens when a cluster that is not connected is next
+                          silentClusters says what happens when a cluster that is not ready is next
                           in line. Skip, the meaning of empty, goes on, and gives it a turn when it is
                           back. Halt waits for it. One that falls silent during its turn keeps its slot under both.
                         enum:

@@ -1945,7 +1945,7 @@ spec:
                     type: object
                   silentClusters:
                     description: |-
-                      silentClusters says what happens when a cluster that is not connected is next
+                      silentClusters says what happens when a cluster that is not ready is next
                       in line. Skip, the meaning of empty, goes on, and gives it a turn when it is
                       back. Halt waits for it. One that falls silent during its turn keeps its slot under both.
                     enum:
@@ -2335,7 +2335,7 @@ spec:
                     type: integer
                   silent:
                     description: silent is the number whose agent has not joined or
-                      has stopped reporting.
+                      has stopped reporting, or that fail their own checks.
                     format: int32
                     type: integer
                   unhealthy:
@@ -2665,11 +2665,11 @@ spec:
                 properties:
                   haltedAt:
                     description: haltedAt is the cluster that is next in line and
-                      not connected, under silentClusters Halt.
+                      not ready, under silentClusters Halt.
                     type: string
                   skipped:
                     description: skipped are those that were passed over because they
-                      are paused or not connected.
+                      are paused or not ready.
                     items:
                       type: string
                     type: array
@@ -4832,7 +4832,7 @@ spec:
                     type: object
                   silentClusters:
                     description: |-
-                      silentClusters says what happens when a cluster that is not connected is next
+                      silentClusters says what happens when a cluster that is not ready is next
                       in line. Skip, the meaning of empty, goes on, and gives it a turn when it is
                       back. Halt waits for it. One that falls silent during its turn keeps its slot under both.
                     enum:
@@ -5222,7 +5222,7 @@ spec:
                     type: integer
                   silent:
                     description: silent is the number whose agent has not joined or
-                      has stopped reporting.
+                      has stopped reporting, or that fail their own checks.
                     format: int32
                     type: integer
                   unhealthy:
@@ -5552,11 +5552,11 @@ spec:
                 properties:
                   haltedAt:
                     description: haltedAt is the cluster that is next in line and
-                      not connected, under silentClusters Halt.
+                      not ready, under silentClusters Halt.
                     type: string
                   skipped:
                     description: skipped are those that were passed over because they
-                      are paused or not connected.
+                      are paused or not ready.
                     items:
                       type: string
                     type: array

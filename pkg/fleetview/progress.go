@@ -32,7 +32,7 @@ type Progress struct {
 
 const awaitingHub = "waiting for the hub to see the latest change"
 
-// ProfileProgress tells how a profile's rollout stands. With skipSilent, it ends without the clusters that are paused or not connected.
+// ProfileProgress tells how a profile's rollout stands. With skipSilent, it ends without the clusters that are paused or not ready.
 func ProfileProgress(profile configv1.AnyProfile, skipSilent bool) Progress {
 	status := profile.GetStatus()
 	ready, counts := currentReady(status.Conditions, status.ObservedGeneration, profile.GetGeneration()), status.Clusters
@@ -65,7 +65,7 @@ func ProfileProgress(profile configv1.AnyProfile, skipSilent bool) Progress {
 	}
 	line := fmt.Sprintf("revision %s is provisioned and healthy on %s", status.RunningRevision, rollout.Clusters(counts.Ready))
 	if skipped := counts.Matched - counts.Ready; skipped > 0 {
-		line += fmt.Sprintf(", and %d are paused or not connected", skipped)
+		line += fmt.Sprintf(", and %d are paused or not ready", skipped)
 	}
 	if ready.Reason == configv1.UndoneReason {
 		line += ", in place of " + status.Revision
@@ -105,11 +105,26 @@ func PromotionProgress(promotion *configv1.ClusterPromotion, stages []configv1.A
 		return Progress{Succeeded, ready.Message}
 	case ready.Status == metav1.ConditionTrue:
 		return Progress{Line: awaitingHub}
+	case ready.Reason == configv1.FailedReason && isFailureAhead(&promotion.Status, ready):
+		current := promotion.Status.Stages[currentStage(&promotion.Status)]
+		return Progress{Line: fmt.Sprintf("stage %s: %s; with an earlier change, %s", current.Name, current.CurrentStatusDescription, ready.Message)}
 	case ready.Reason == configv1.FailedReason || meta.IsStatusConditionTrue(promotion.Status.Conditions, configv1.StalledCondition):
 		return Progress{Failed, ready.Message}
 	default:
 		return Progress{Line: ready.Message}
 	}
+}
+
+func currentStage(status *configv1.ClusterPromotionStatus) int {
+	return slices.IndexFunc(status.Stages, func(stage configv1.StageStatus) bool { return stage.Name == status.CurrentStageName })
+}
+
+// isFailureAhead reports whether a promotion has failed in a stage that the latest change, which may be the fix, has yet to reach.
+func isFailureAhead(status *configv1.ClusterPromotionStatus, ready *metav1.Condition) bool {
+	current := currentStage(status)
+	return current >= 0 && slices.ContainsFunc(status.Stages[current+1:], func(stage configv1.StageStatus) bool {
+		return strings.HasPrefix(ready.Message, "stage "+stage.Name+": ")
+	})
 }
 
 // rolloutNotes says what a profile's Ready condition leaves out.
@@ -129,7 +144,7 @@ func rolloutNotes(profile configv1.AnyProfile) (notes []string) {
 	note(status.HeldContent != "", "Content that is named per cluster has changed, and waits for the next promotion")
 	note(status.ReconciliationSuspended, "Paused: %s", status.SuspensionReason)
 	note(len(status.Progress.Updating) > 0, "Updating: %s", strings.Join(status.Progress.Updating, ", "))
-	note(len(status.Progress.Skipped) > 0, "Skipped, being paused or not connected: %s", strings.Join(status.Progress.Skipped, ", "))
+	note(len(status.Progress.Skipped) > 0, "Skipped, being paused or not ready: %s", strings.Join(status.Progress.Skipped, ", "))
 	note(status.Clusters.Waiting > 0, "Waiting for a turn: %s", rollout.Clusters(status.Clusters.Waiting))
 	for _, held := range status.HeldRemovals[min(1, len(status.HeldRemovals)):] {
 		note(true, "Also held, on %s: %s. To confirm: %s", rollout.Clusters(held.Count), strings.Join(held.Items, ", "), held.Command)

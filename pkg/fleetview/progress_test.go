@@ -59,6 +59,23 @@ func TestWhenARolloutHasEnded(t *testing.T) {
 	}
 }
 
+func TestAPromotionFailsOnlyWhereTheLatestChangeHasBeen(t *testing.T) {
+	for name, test := range map[string]struct {
+		current, message string
+		want             Outcome
+	}{
+		"it has failed":                 {"production", "stage production: rolled back", Failed},
+		"its fix is in the first stage": {"canary", "stage production: rolled back", InProgress},
+		"a profile cannot be written":   {"canary", "writing ClusterProfile cni-production: refused", Failed},
+	} {
+		promotion := &configv1.ClusterPromotion{Status: configv1.ClusterPromotionStatus{
+			CurrentStageName: test.current, Conditions: ready(metav1.ConditionFalse, configv1.FailedReason, test.message),
+			Stages: []configv1.StageStatus{{Name: "canary"}, {Name: "production", FailureMessage: "rolled back"}},
+		}}
+		NewWithT(t).Expect(PromotionProgress(promotion, nil)).To(And(HaveField("Outcome", test.want), HaveField("Line", HaveSuffix(test.message))), name)
+	}
+}
+
 func TestHistory(t *testing.T) {
 	g := NewWithT(t)
 	status := &configv1.ProfileStatus{RunningRevision: "ddd", History: []configv1.RevisionRecord{

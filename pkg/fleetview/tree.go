@@ -114,6 +114,7 @@ func summaryNode(kind, name string, summary *configv1.ClusterSummary) Node {
 		if feature.FeatureID == configv1.FeatureHelm {
 			for _, release := range status.HelmReleaseSummaries {
 				child.Children = append(child.Children, releaseNode(release, feature.FailureMessage))
+				child.healthy = child.healthy && release.Warning == ""
 			}
 		}
 		node.Children = append(node.Children, child)
@@ -166,6 +167,9 @@ func releaseNode(release configv1.HelmReleaseSummary, featureFailure string) Nod
 		if !strings.Contains(featureFailure, cause) {
 			node.Notes = append(node.Notes, cause)
 		}
+	}
+	if release.Warning != "" {
+		node.Notes = append(node.Notes, "Warning: "+release.Warning)
 	}
 	return node
 }

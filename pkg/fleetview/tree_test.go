@@ -97,6 +97,19 @@ func TestTrees(t *testing.T) {
 	}
 }
 
+func TestAWarningIsNotFoldedAway(t *testing.T) {
+	var summaries []configv1.ClusterSummary
+	for i := range 2 * maxUnfolded {
+		summaries = append(summaries, provisioned("ingress", fmt.Sprint("edge-", i)))
+	}
+	summaries[1].Status.HelmReleaseSummaries[0].Warning = "CRD routes.example.com is out of date"
+
+	g := NewWithT(t)
+	var out strings.Builder
+	g.Expect(Print(&out, Fold(profileTree(configv1.ClusterProfileKind, &configv1.ClusterProfile{}, summaries)), now, 0)).To(Succeed())
+	g.Expect(out.String()).To(MatchRegexp(`Cluster/fleet/edge-1 .*\n.*Helm.*\n.*Release/addons/ingress.*\n.*Warning: CRD routes.example.com is out of date\n.*5 Clusters`))
+}
+
 func ready(status metav1.ConditionStatus, reason, message string) []metav1.Condition {
 	return []metav1.Condition{{Type: configv1.ReadyCondition, Status: status, Reason: reason, Message: message, LastTransitionTime: earlier}}
 }

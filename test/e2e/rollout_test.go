@@ -253,6 +253,10 @@ var _ = Describe("A rollout", func() {
 		Expect(clusterWide.object().read().GetAnnotations()).To(BeEmpty())
 		tenant.edit("tier: 5")
 		Expect(rolloutStatus("profile/" + tenant.name + " -n tenant --timeout=1s")).To(MatchError(mention("gave up waiting")))
+
+		clusterWide.edit("clusterSelector: {matchLabel: {}}")
+		clusterWide.awaitReason(configv1.InvalidSpecReason)
+		Expect(hub.Capstanctl(ctx, "rollout", "undo", clusterWide.name)).Error().To(MatchError(mention("until its spec is mended")))
 	})
 
 	It("goes no further than its limit when the hub is killed, and writes nothing at rest", Serial, func() {

@@ -131,7 +131,7 @@ type ClusterCounts struct {
 	// +optional
 	Failed int32 `json:"failed"`
 
-	// silent is the number whose agent has not joined or has stopped reporting.
+	// silent is the number whose agent has not joined or has stopped reporting, or that fail their own checks.
 	// +optional
 	Silent int32 `json:"silent"`
 
@@ -163,12 +163,12 @@ type RolloutProgress struct {
 	// +optional
 	Updating []string `json:"updating,omitempty"`
 
-	// skipped are those that were passed over because they are paused or not connected.
+	// skipped are those that were passed over because they are paused or not ready.
 	// +listType=atomic
 	// +optional
 	Skipped []string `json:"skipped,omitempty"`
 
-	// haltedAt is the cluster that is next in line and not connected, under silentClusters Halt.
+	// haltedAt is the cluster that is next in line and not ready, under silentClusters Halt.
 	// +optional
 	HaltedAt string `json:"haltedAt,omitempty"`
 }

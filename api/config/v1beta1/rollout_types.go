@@ -5,7 +5,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/intstr"
 )
 
-// SilentClusterPolicy says what a rollout does when a cluster that is not connected is next in line.
+// SilentClusterPolicy says what a rollout does when a cluster that is not ready is next in line.
 // +kubebuilder:validation:Enum=Skip;Halt
 type SilentClusterPolicy string
 
@@ -25,7 +25,7 @@ type RolloutPolicy struct {
 	// +optional
 	OrderBy string `json:"orderBy,omitempty"`
 
-	// silentClusters says what happens when a cluster that is not connected is next
+	// silentClusters says what happens when a cluster that is not ready is next
 	// in line. Skip, the meaning of empty, goes on, and gives it a turn when it is
 	// back. Halt waits for it. One that falls silent during its turn keeps its slot under both.
 	// +optional

@@ -40,7 +40,7 @@ back, a removal is held, the spec is refused, or the timeout passes.`,
 	}
 	cmd.Flags().BoolVarP(&options.watch, "watch", "w", true, "Keep following until the rollout ends")
 	cmd.Flags().DurationVar(&options.timeout, "timeout", 0, "How long to follow it; 0 means for ever")
-	cmd.Flags().BoolVar(&options.skipSilent, "skip-silent", false, "Do not wait for a profile's clusters that are paused or not connected")
+	cmd.Flags().BoolVar(&options.skipSilent, "skip-silent", false, "Do not wait for a profile's clusters that are paused or not ready")
 	return onSubject(cmd, hub, options.run)
 }
 

@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/spf13/cobra"
+	"k8s.io/apimachinery/pkg/api/meta"
 
 	capstanv1 "capstan.dev/capstan/api/capstan/v1alpha1"
 	configv1 "capstan.dev/capstan/api/config/v1beta1"
@@ -124,6 +125,14 @@ func (o *undoOptions) run(cmd *cobra.Command, s subject) error {
 	status := profile.GetStatus()
 	if len(status.History) == 0 {
 		return errNoHistory(profile)
+	}
+	// The request names the latest revision, and the hub would ignore one for the revision before.
+	if status.ObservedGeneration != profile.GetGeneration() {
+		return fmt.Errorf("the hub has not seen the latest edit to %s; try again", s)
+	}
+	if ready := meta.FindStatusCondition(status.Conditions, configv1.ReadyCondition); ready != nil &&
+		(ready.Reason == configv1.InvalidSpecReason || ready.Reason == configv1.UnsupportedReason) {
+		return fmt.Errorf("%s changes nothing until its spec is mended: %s", s, ready.Message)
 	}
 	target, err := o.target(cmd, status)
 	if err != nil {

@@ -77,7 +77,7 @@ func (t *tally) readiness(seen *observation) metav1.Condition {
 	case t.stuck != "":
 		return reconciling.NotReady(configv1.FailedReason, join(t.readyOfMatched(), "an unhealthy cluster keeps its slot", t.stuck))
 	case t.progress.HaltedAt != "" && c.Provisioning == 0:
-		return reconciling.NotReady(configv1.ClustersNotReadyReason, fmt.Sprintf("the rollout is halted at %s, which is not connected", t.progress.HaltedAt))
+		return reconciling.NotReady(configv1.ClustersNotReadyReason, fmt.Sprintf("the rollout is halted at %s, which is not ready", t.progress.HaltedAt))
 	case c.Provisioning > 0 || c.Waiting > t.passedOver:
 		slots := ""
 		if c.Provisioning == 0 && len(t.progress.Updating) > 0 {

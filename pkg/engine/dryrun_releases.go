@@ -85,7 +85,7 @@ func (p *proposal) judgeReleases(ctx context.Context) error {
 		case p.listed(s, id).Adopted:
 			p.changes = append(p.changes, releaseChange(dropped, configv1.NoAction, "it would be kept, and no longer managed"))
 		default:
-			dropped.Prediction, dropped.err = p.access.releases.Predict(ctx, helm.Request{Release: *dropped.release.Release})
+			dropped.Prediction, dropped.err = p.access.releases.Predict(ctx, helm.Request{Release: *dropped.Release})
 			p.judgeRelease(ctx, dropped)
 		}
 	}
@@ -134,7 +134,7 @@ func (p *proposal) predictContents(ctx context.Context, chart predictedRelease) 
 		old[inventory.IDOf(manifest)] = manifest
 	}
 	mask := p.maskOf(ctx, chart.id)
-	mask.Secrets = append(mask.Secrets, chart.Prediction.Confidential...)
+	mask.Secrets = append(mask.Secrets, chart.Confidential...)
 	for _, manifest := range slices.Concat(chart.CRDs, chart.New) {
 		change := p.predictReleaseObject(ctx, chart, old[inventory.IDOf(manifest)], manifest.DeepCopy(), mask)
 		if change.Action != configv1.NoAction || change.Message != "" {

@@ -158,13 +158,15 @@ var _ = Describe("the Updater", func() {
 		GinkgoHelper()
 		p.stop()
 		again := start(clock, wanted)
-		reads := again.reads.Load()
+		defer again.stop()
 		clock.Step(time.Hour)
-		stirred := rolledOut
-		stirred.Conditions = []appsv1.DeploymentCondition{{Type: "Stirred", Status: corev1.ConditionTrue}}
-		setStatus(ctx, stirred)
-		Eventually(again.reads.Load).Should(BeNumerically(">", reads))
-		again.stop()
+		// The second look begins once the first has ended. Stopping would cut it short, which client-go may log.
+		for _, stir := range []appsv1.DeploymentConditionType{"First", "Second"} {
+			reads, stirred := again.reads.Load(), rolledOut
+			stirred.Conditions = []appsv1.DeploymentCondition{{Type: stir, Status: corev1.ConditionTrue}}
+			setStatus(ctx, stirred)
+			Eventually(again.reads.Load).Should(BeNumerically(">", reads))
+		}
 		Expect(again.state.Load()).To(Equal(p.state.Load()))
 		Expect(again.writes.Load()).To(BeZero())
 		Expect(again.logged.Load()).To(BeZero())

@@ -92,7 +92,7 @@ func (s *Share) Propose(features []plan.Feature, refresh string) {
 	for i := range features {
 		features[i].Since = d.ledger.Sequence + 1
 	}
-	d.set(order{Pair: s.pair, Features: o.Features, Paused: o.Paused, DryRun: true, Proposed: features, Refresh: refresh})
+	d.set(order{Pair: s.pair, Features: o.Features, Paused: o.Paused, Protected: o.Protected, DryRun: true, Proposed: features, Refresh: refresh})
 }
 
 // Predicted returns the outcome of the last proposal of a feature, once that is known. It is zero if there was nothing to propose.

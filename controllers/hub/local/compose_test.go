@@ -64,6 +64,19 @@ func TestAnObjectOfSeveralClustersHasOneKeeper(t *testing.T) {
 	}
 }
 
+func TestAShareIsProtectedUntilItIsWithdrawn(t *testing.T) {
+	g := NewWithT(t)
+	d := &Deployer{ledger: ledgerOf(g, "a:r1:blue"), published: &plan.Plan{}}
+	share := &Share{d: d, pair: pair{Profile: fleet.ProfileID{Name: "dns"}, Cluster: fleet.ClusterID{Name: "a"}}}
+	protected := func(want bool) OmegaMatcher { return HaveField("Entries", ConsistOf(HaveField("Protected", want))) }
+
+	share.Protect(true)
+	share.Apply("r2", plan.NewFeature(configv1.FeatureResources, plan.Settings{Tier: 5}, share.Latest(configv1.FeatureResources).Parts))
+	g.Expect(compose(d.ledger)).To(protected(true))
+	share.Yield()
+	g.Expect(compose(d.ledger)).To(protected(false))
+}
+
 func TestOnlyAProfileIsConfined(t *testing.T) {
 	g := NewWithT(t)
 	cluster := fleet.ClusterID{Type: configv1.ClusterTypeCapi, Namespace: "team", Name: "edge"}

@@ -95,7 +95,7 @@ func (d *Deployer) Start(ctx context.Context) error {
 			if stopEngine, err = d.startEngine(ctx); err != nil {
 				return err
 			}
-			defer stopEngine() //nolint:gocritic // This is reached once.
+			defer stopEngine() // This is reached once.
 		}
 		delay := writeInterval
 		if err != nil {

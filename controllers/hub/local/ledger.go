@@ -25,7 +25,8 @@ type order struct {
 	Yielding   bool             `json:"yielding,omitempty"`
 	Withdrawal *plan.Withdrawal `json:"withdrawal,omitempty"`
 
-	Paused bool `json:"paused,omitempty"`
+	Paused    bool `json:"paused,omitempty"`
+	Protected bool `json:"protected,omitempty"`
 
 	// DryRun has Proposed predicted, and Features left alone.
 	DryRun   bool           `json:"dryRun,omitempty"`

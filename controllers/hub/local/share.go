@@ -73,6 +73,16 @@ func (s *Share) Pause(paused bool) {
 	}
 }
 
+// Protect says whether what has been ordered is that of a protected profile.
+func (s *Share) Protect(protected bool) {
+	s.d.mu.Lock()
+	defer s.d.mu.Unlock()
+	if o, held := s.d.ledger.Orders[s.pair.key()]; held && o.Protected != protected {
+		o.Protected = protected
+		s.d.set(o)
+	}
+}
+
 // Apply orders a complete render of a feature, unless it has been, and returns its state.
 func (s *Share) Apply(revision string, feature plan.Feature) plan.FeatureReport {
 	s.d.mu.Lock()
@@ -87,7 +97,7 @@ func (s *Share) Apply(revision string, feature plan.Feature) plan.FeatureReport 
 		features := map[configv1.FeatureID]plan.Feature{}
 		maps.Copy(features, o.Features)
 		features[feature.ID] = feature
-		s.d.set(order{Pair: s.pair, Features: features})
+		s.d.set(order{Pair: s.pair, Features: features, Protected: o.Protected})
 	}
 	return s.state(feature.ID)
 }

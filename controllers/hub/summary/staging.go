@@ -43,6 +43,7 @@ func (r *Reconciler) stage(ctx context.Context, p pair, rendered *rendering) ([]
 			staged.Incomplete, staged.Withheld = true, true
 		}
 	}
+	p.share.Protect(p.profile.GetSpec().Removal.Protected)
 	p.box.Stage(rendered.profile, &staged)
 	return outcomes, nil
 }

@@ -2777,7 +2777,8 @@ spec:
                 type: object
               runningRevision:
                 description: |-
-                  runningRevision is the one that clusters are given. It differs from revision
+                  runningRevision is the one that clusters are given when their turns come, which
+                  none does during a pause; each summary names its own. It differs from revision
                   after a rollback or an undo, and the Ready condition then says why.
                 type: string
               suspensionReason:
@@ -5664,7 +5665,8 @@ spec:
                 type: object
               runningRevision:
                 description: |-
-                  runningRevision is the one that clusters are given. It differs from revision
+                  runningRevision is the one that clusters are given when their turns come, which
+                  none does during a pause; each summary names its own. It differs from revision
                   after a rollback or an undo, and the Ready condition then says why.
                 type: string
               suspensionReason:

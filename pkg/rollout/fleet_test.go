@@ -36,7 +36,7 @@ func newFleet(g Gomega, names, spec string) *testFleet {
 	f := &testFleet{Gomega: g, profile: &configv1.ClusterProfile{}, latest: "r1", content: map[string]string{}, now: time.Unix(1e9, 0)}
 	f.profile.Name = "cni"
 	g.Expect(yaml.UnmarshalStrict([]byte("{"+spec+"}"), &f.profile.Spec)).To(Succeed())
-	for _, name := range strings.Split(names, "") {
+	for name := range strings.SplitSeq(names, "") {
 		f.join(name)
 	}
 	f.finish()
@@ -111,7 +111,7 @@ func (f *testFleet) push(revision string) {
 
 // report has clusters say how they are doing.
 func (f *testFleet) report(health Health, names string) {
-	for _, name := range strings.Split(names, "") {
+	for name := range strings.SplitSeq(names, "") {
 		f.member(name).Health = health
 	}
 	f.step()
@@ -155,7 +155,7 @@ func (f *testFleet) in(state State) (names string) {
 
 // setContent gives each of the clusters the same new content.
 func (f *testFleet) setContent(content, names string) {
-	for _, name := range strings.Split(names, "") {
+	for name := range strings.SplitSeq(names, "") {
 		f.content[name] = content
 	}
 	f.step()

@@ -82,7 +82,8 @@ func TestWhatRollsARevisionBack(t *testing.T) {
 			f.push("r2")
 			test.then(f)
 			f.step()
-			f.Expect(f.last.Running == "r1").To(Equal(test.want))
+			rolledBack := f.last.Running == "r1"
+			f.Expect(rolledBack).To(Equal(test.want))
 		})
 	}
 }

@@ -17,8 +17,9 @@ func app(value string) string {
 	return documents(settings("app", value), deployment("app", len(value)))
 }
 
-// doomedApp is an app whose Deployment has that outcome wherever it goes.
-func doomedApp(value string, outcome sandbox.Outcome) string {
+// doomedApp is app("second"), but its Deployment has that outcome wherever it goes.
+func doomedApp(outcome sandbox.Outcome) string {
+	const value = "second"
 	return documents(settings("app", value), amended(deployment("app", len(value)), fmt.Sprintf("annotations: {%s: %s}", sandbox.OutcomeAnnotation, outcome)))
 }
 

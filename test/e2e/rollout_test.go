@@ -67,7 +67,7 @@ var _ = Describe("A rollout", func() {
 		p := clusterProfile("app", oneAtATime, helmCharts(good, release("app", publish(chart("app", "1.0.0", app("one"))))))
 		p.awaitReadyOn(2)
 
-		bad := publish(chart("app", "2.0.0", doomedApp("second", sandbox.Fail)))
+		bad := publish(chart("app", "2.0.0", doomedApp(sandbox.Fail)))
 		p.edit(oneAtATime, helmCharts(good, release("app", bad, "options: {wait: true, timeout: 2s}")))
 		p.awaitReason(configv1.FailedReason)
 		Expect(p.summary(alpha).Status).To(And(HaveField("Revision", p.status().Revision), HaveField("HelmReleaseSummaries", ConsistOf(
@@ -112,7 +112,7 @@ var _ = Describe("A rollout", func() {
 		good, generation, others := p.status().Revision, p.object().read().GetGeneration(), gamma.writesFromNow()
 
 		// It is bad only where it meets beta.
-		putTemplate("app", files{"all.yaml": strings.ReplaceAll(doomedApp("second", "OUTCOME"), "OUTCOME", `{{ if eq .ClusterName "beta" }}Fail{{ else }}Succeed{{ end }}`)})
+		putTemplate("app", files{"all.yaml": strings.ReplaceAll(doomedApp("OUTCOME"), "OUTCOME", `{{ if eq .ClusterName "beta" }}Fail{{ else }}Succeed{{ end }}`)})
 		Eventually(p.stalled).Should(And(HaveField("Reason", configv1.RolledBackReason), HaveField("Message", mention(good, "fleet/beta", "rollout retry"))))
 		Eventually(p.counts).Should(HaveField("Ready", int32(3)))
 		Expect(appValues()).To(HaveEach("one"))
@@ -134,7 +134,7 @@ var _ = Describe("A rollout", func() {
 
 	It("rolls back what does not turn healthy by the deadline", func() {
 		p := started(oneAtATime)
-		p.edit(oneAtATime, "rollout: {rollback: {deadline: 2s}}", deliver(configv1.FeatureResources, "app", doomedApp("second", sandbox.Hold)))
+		p.edit(oneAtATime, "rollout: {rollback: {deadline: 2s}}", deliver(configv1.FeatureResources, "app", doomedApp(sandbox.Hold)))
 		Eventually(p.ready).Should(HaveField("Message", mention("rolled back", "fleet/alpha", "within 2s")))
 		Eventually(p.counts).Should(HaveField("Ready", int32(3)))
 		Expect(appValues()).To(HaveEach("one"))
@@ -292,7 +292,7 @@ var _ = Describe("capstanctl rollout", func() {
 		Expect(beta.configMap("app").value()).To(Equal("one"))
 
 		hub.capstanctl("rollout pause $ID")
-		push(doomedApp("second", sandbox.Fail))
+		push(doomedApp(sandbox.Fail))
 		p.awaitSaying(configv1.ProfilePausedAnnotation)
 		hub.capstanctl("rollout resume $ID")
 		Expect(rolloutStatus(id)).To(MatchError(mention("stage canary", "rolled back")))

@@ -17,7 +17,8 @@ type ProfileStatus struct {
 	// +optional
 	Revision string `json:"revision,omitempty"`
 
-	// runningRevision is the one that clusters are given. It differs from revision
+	// runningRevision is the one that clusters are given when their turns come, which
+	// none does during a pause; each summary names its own. It differs from revision
 	// after a rollback or an undo, and the Ready condition then says why.
 	// +optional
 	RunningRevision string `json:"runningRevision,omitempty"`

@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
@@ -35,12 +36,8 @@ func (p Problem) String() string {
 	if p.Warning {
 		text += ": warning"
 	}
-	for _, part := range []string{p.Object, p.Field, p.Message} {
-		if part != "" {
-			text += ": " + part
-		}
-	}
-	return text
+	parts := slices.DeleteFunc([]string{text, p.Object, p.Field, p.Message}, func(part string) bool { return part == "" })
+	return strings.Join(parts, ": ")
 }
 
 // Result is what some files hold.

@@ -108,7 +108,7 @@ func TestProblemsHaveTheirLineAndCause(t *testing.T) {
 			[]string{`f:5: ConfigMap/default/b: date: unknown field; did you mean "data"?`}},
 
 		"a template in a ConfigMap": {source("ConfigMap", isTemplate, "data:\n  a.yaml: |\n    a: b\n    {{ if .Cluster }"),
-			[]string{`f:7: ConfigMap/default/web: data[a.yaml]: invalid syntax`}},
+			[]string{`f:7: ConfigMap/default/web: data[a.yaml]: invalid template syntax`}},
 		"Lua content": {source("ConfigMap", `annotations: {projectsveltos.io/lua: ""}`, "data:\n  a.lua: |\n    local a\n    return = 1"),
 			[]string{`f:7: ConfigMap/default/web: data[a.lua]: `}},
 		"manifests that a profile deploys": {source("ConfigMap", "", "data:\n  a.yaml: |\n    apiVersion: v1\n    kind: Pod\n    metadata: {name: a, labels: {a: true}}") + profile("a", usesWeb),

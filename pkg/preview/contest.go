@@ -61,7 +61,7 @@ func (v *visit) contest(ctx context.Context, differences map[fleet.ProfileID]*di
 		sides, err := v.pair(ctx, id)
 		known := err == nil
 		if sides.from != nil && !v.before.profiles[id].isDryRun() {
-			known = v.gather(ctx, before, contested, id, pair{to: sides.from}) && known
+			known = v.gather(ctx, before, contested, v.before.profiles[id], pair{to: sides.from}) && known
 		}
 		if sides.to != nil && v.after.profiles[id].isDryRun() {
 			// A dry run keeps what it has, and claims nothing new.
@@ -70,7 +70,7 @@ func (v *visit) contest(ctx context.Context, differences map[fleet.ProfileID]*di
 			}
 		}
 		if sides.to != nil {
-			known = v.gather(ctx, after, contested, id, sides) && known
+			known = v.gather(ctx, after, contested, v.after.profiles[id], sides) && known
 		}
 		if !known {
 			c.unknown.Insert(id)
@@ -97,7 +97,8 @@ func (v *visit) byAge() []fleet.ProfileID {
 }
 
 // gather adds the claims of a profile's later side, and reports whether it could tell them all.
-func (v *visit) gather(ctx context.Context, into claims, contested sets.Set[inventory.ID], id fleet.ProfileID, sides pair) (complete bool) {
+func (v *visit) gather(ctx context.Context, into claims, contested sets.Set[inventory.ID], profile *worldProfile, sides pair) (complete bool) {
+	id, protected := fleet.ProfileIDOf(profile.AnyProfile), profile.GetSpec().Removal.Protected
 	complete = true
 	for i, u := range sides.to.units {
 		if u.local {
@@ -116,7 +117,8 @@ func (v *visit) gather(ctx context.Context, into claims, contested sets.Set[inve
 			for j := range unpacked.items {
 				item, by := &unpacked.items[j], claimant{id, u.id}
 				if contested.Has(item.id) && item.role == member && !item.isAbsence() && find(into[item.id], by) == nil {
-					into[item.id] = append(into[item.id], claim{by, inventory.Rank{Profile: id.InPlan(), Tier: u.feature.Settings.Tier}, item})
+					rank := inventory.Rank{Profile: id.InPlan(), Tier: u.feature.Settings.Tier, Protected: protected}
+					into[item.id] = append(into[item.id], claim{by, rank, item})
 				}
 			}
 		}

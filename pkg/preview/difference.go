@@ -28,15 +28,15 @@ type difference struct {
 }
 
 func (v *visit) difference(ctx context.Context, sides pair) *difference {
-	key := v.version
+	key := []byte(v.version)
 	for _, side := range []*rendering{sides.from, sides.to} {
-		if key += "|"; side != nil {
+		if key = append(key, '|'); side != nil {
 			for _, u := range side.units {
-				key += fmt.Sprint(u.feature.Hash, u.failure, ",")
+				key = fmt.Append(key, u.feature.Hash, u.failure, ",")
 			}
 		}
 	}
-	d, _ := v.differences.get(key, func() (*difference, error) {
+	d, _ := v.differences.get(string(key), func() (*difference, error) {
 		c := &comparison{unpacker: v.unpacker, version: v.version, settings: sets.New[string]()}
 		return c.run(ctx, sides), nil
 	})

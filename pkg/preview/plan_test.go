@@ -279,6 +279,13 @@ var _ = Describe("A plan", func() {
 			Expect(plan(ctx, profile("second", deploys("web"), "tier: 1"))).To(say("ClusterProfile/second (Resources) takes it over"))
 		})
 
+		It("lets only a protected profile take from a protected one", func(ctx SpecContext) {
+			const protected = "removal: {protected: true}"
+			onHub(ctx, profile("second", deploys("own"), protected), source("own", settings("own", "one")))
+			Expect(plan(ctx, profile("third", deploys("own"), "tier: 1"))).To(say("ClusterProfile/second (Resources) keeps it"))
+			Expect(plan(ctx, profile("third", deploys("own"), "tier: 1", protected))).To(say("ClusterProfile/third (Resources) takes it over"))
+		})
+
 		It("lets no tier take an object out of a release", func(ctx SpecContext) {
 			Expect(plan(ctx, profile("second", deploys("own"), "tier: 1"), source("own", "{apiVersion: apps/v1, kind: Deployment, metadata: {namespace: web, name: web}}"))).To(
 				say("Deployment web/web: ClusterProfile/first (Helm) keeps it"))

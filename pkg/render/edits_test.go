@@ -112,6 +112,7 @@ func TestWhatCameFromASecretIsListedAndNothingElseOfIt(t *testing.T) {
 		w.Expect(w.releaseOf(everyRef + edits).Confidential).To(ConsistOf("hunter2"))
 	}
 
+	w.Expect(w.releaseOf(offerLogin + "helmCharts: [{" + web + ", options: {labels: {a: '" + password + "'}}}]").Confidential).To(ConsistOf("hunter2"))
 	w.Expect(w.releaseOf(offerLogin + "helmCharts: [{" + web + ", values: '{url: db://" + password + "@host, image: nginx}'}]").Confidential).
 		To(ConsistOf("hunter2", "db://hunter2@host"))
 	w.putObject(manifestNamed("web")+"\ndata: {a: "+password+" }", configv1.TemplateAnnotation)

@@ -135,6 +135,9 @@ func (r *reading) release(ctx context.Context, spec *configv1.HelmChart, name pl
 		}
 	}
 	written := []any{values, release.Options.Description}
+	for _, label := range release.Options.Labels {
+		written = append(written, label)
+	}
 	for _, patch := range edits.Patches {
 		written = append(written, patch.Values())
 	}

@@ -235,7 +235,8 @@ func TestProfileCannotUseAClustersKeys(t *testing.T) {
 			for _, spec := range sent {
 				w.trees, w.requests = nil, nil
 				_, err := w.deploy(spec)
-				if w.Expect(len(w.trees)+len(w.requests) > 0).To(Equal(test.sends), spec); !test.sends {
+				fetched := len(w.trees)+len(w.requests) > 0
+				if w.Expect(fetched).To(Equal(test.sends), spec); !test.sends {
 					w.Expect(err).To(failFor(plan.ReasonRenderFailed, "cannot use as credentials"), spec)
 				}
 			}

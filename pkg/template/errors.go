@@ -82,7 +82,7 @@ var (
 	// harmlessWords are the beginnings of text/template's messages, up to where they quote the template.
 	harmlessWords = regexp.MustCompile(`^(?:unclosed (?:action|comment|left paren|right paren)` +
 		`|unterminated (?:quoted string|raw quoted string|character constant)` +
-		`|unexpected (?:EOF|right paren|\{\{(?:end|else)\}\})|\{\{(?:break|continue)\}\} outside \{\{range\}\}` +
+		`|unexpected (?:EOF|"\}"|right paren|\{\{(?:end|else)\}\})|\{\{(?:break|continue)\}\} outside \{\{range\}\}` +
 		`|missing value for (?:if|with|range|command|parenthesized pipeline)|undefined variable|bad number syntax` +
 		`|bad character|unrecognized character in action|non executable command|too many declarations` +
 		`|comment ends before closing delimiter|template: multiple definition of template|max expression depth exceeded` +
@@ -103,6 +103,8 @@ func (s source) reword(err error, fallback string) error {
 	case "":
 	case "unexpected EOF":
 		fallback += ": an {{end}} is missing"
+	case `unexpected "}"`:
+		fallback += ": an action ends with } and not with }}"
 	case "bad character":
 		fallback += `: bad character; read a key that holds "-" or "/" with index`
 	default:

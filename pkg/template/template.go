@@ -125,7 +125,7 @@ func (s source) parse() (map[string]*parse.Tree, error) {
 	tree := parse.New(rootName)
 	tree.Mode = parse.SkipFuncCheck
 	if _, err := tree.Parse(s.text, "", "", trees); err != nil {
-		return nil, s.reword(err, "invalid syntax")
+		return nil, s.reword(err, "invalid template syntax")
 	}
 	return trees, nil
 }

@@ -60,7 +60,7 @@ func TestFindings(t *testing.T) {
 		`extraAnnotations: {note: "{{ as written"}`:                                                            "",
 		checked + `kind: Pod, script: "function evaluate() return {{}} end"}]`:                                 "",
 
-		"helmCharts: [{" + web + `, values: "a: 1\nb: {{ .x"}]`:                  "spec.helmCharts[0].values: line 2: invalid syntax",
+		"helmCharts: [{" + web + `, values: "a: 1\nb: {{ .x"}]`:                  "spec.helmCharts[0].values: line 2: invalid template syntax",
 		"helmCharts: [{" + web + `, values: "{{ env \"HOME\" }}"}]`:              "spec.helmCharts[0].values: line 1: env: templates cannot read the environment",
 		"helmCharts: [{" + web + `, values: "[1]"}]`:                             "spec.helmCharts[0].values: values must be a map",
 		"helmCharts: [{" + web + `, options: {labels: {a: "{{ include 1 }}"}}}]`: "spec.helmCharts[0].options.labels[a]: line 1: include exists only",
@@ -73,7 +73,7 @@ func TestFindings(t *testing.T) {
 		"policyRefs: [{kind: ConfigMap}]":                                           "spec.policyRefs[0]: it needs a name",
 		`policyRefs: [{remoteURL: {url: "https://example.com/{{ .x }}"}}]`:          "spec.policyRefs[0].remoteURL.url: it cannot be a template",
 		"kustomizationRefs: [{remoteURL: {template: true}}]":                        "spec.kustomizationRefs[0].remoteURL.template: only policyRefs",
-		`kustomizationRefs: [{components: [a, "{{ if 1 }}"]}]`:                      "spec.kustomizationRefs[0].components[1]: line 1: invalid syntax: an {{end}} is missing",
+		`kustomizationRefs: [{components: [a, "{{ if 1 }}"]}]`:                      "spec.kustomizationRefs[0].components[1]: line 1: invalid template syntax: an {{end}} is missing",
 		"templateResourceRefs: [{resource: {kind: Secret}}]":                        "spec.templateResourceRefs[0].resource: it needs a kind and a name",
 		"templateResourceRefs: [{resource: {kind: Secret, name: a, namespace: b}}]": "spec.templateResourceRefs[0].resource.namespace: a Profile reads only",
 

@@ -10,9 +10,9 @@ import (
 )
 
 var _ = Describe("Templates", func() {
-	offering := func(kind, name string, more ...string) string {
+	offering := func(kind, name string) string {
 		return listOf("templateResourceRefs", []string{
-			asJSON(merged(append([]string{"identifier: it", "resource: {kind: " + kind + ", namespace: $ID, name: " + name + "}"}, more...)...)),
+			asJSON(merged("identifier: it", "resource: {kind: "+kind+", namespace: $ID, name: "+name+"}")),
 		})
 	}
 

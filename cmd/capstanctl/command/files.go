@@ -55,11 +55,11 @@ func (f *fileFlags) objects(files []lint.File, namespace string) ([]*unstructure
 	if len(problems) == 0 {
 		return result.Objects, nil
 	}
-	text := "the files have " + counted(len(problems), "error")
+	lines := []string{"the files have " + counted(len(problems), "error")}
 	for _, problem := range problems {
-		text += "\n" + fleetview.Printable(problem.String())
+		lines = append(lines, fleetview.Printable(problem.String()))
 	}
-	return nil, errors.New(text)
+	return nil, errors.New(strings.Join(lines, "\n"))
 }
 
 func (f *fileFlags) namespaceOr(contextNamespace string) string {

@@ -15,8 +15,8 @@ import (
 
 // With --exit-code. An error is 1, as for every command.
 const (
-	exitChanges exitCodeError = 2
-	exitTrouble exitCodeError = 3
+	errChanges exitCodeError = 2
+	errTrouble exitCodeError = 3
 )
 
 type planOptions struct {
@@ -103,9 +103,9 @@ func (o *planOptions) run(cmd *cobra.Command, hub *connection) error {
 	case err != nil || !o.exitCode:
 		return err
 	case plan.HasTrouble():
-		return exitTrouble
+		return errTrouble
 	case plan.HasChanges():
-		return exitChanges
+		return errChanges
 	}
 	return nil
 }

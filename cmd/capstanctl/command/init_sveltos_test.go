@@ -44,7 +44,9 @@ var _ = Describe("init on a hub of Sveltos", Ordered, func() {
 	BeforeEach(func(ctx SpecContext) {
 		const installed = "get crds,namespaces -l app.kubernetes.io/part-of=capstan -o name"
 		before := kubectl(ctx, installed)
-		DeferCleanup(func(ctx SpecContext) { Expect(kubectl(ctx, installed)).To(Equal(before), "init should install nothing") })
+		DeferCleanup(func(ctx SpecContext) {
+			Expect(kubectl(ctx, installed)).To(Equal(before), "init should install nothing")
+		})
 	})
 
 	It("says in a dry run what it has found, and which profiles it will leave alone", func(ctx SpecContext) {

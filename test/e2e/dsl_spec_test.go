@@ -38,7 +38,7 @@ var _ = BeforeEach(func() {
 	DeferCleanup(cancel)
 
 	id, profiles, deliveries = "s"+strings.ToLower(rand.Text()[:8]), nil, 0
-	charts = repository.StartHelm(repository.Options{})
+	charts = repository.StartHelm(repository.Options{Root: "/" + id})
 	DeferCleanup(charts.Close)
 	for _, cluster := range everyCluster() {
 		Expect(cluster.EnsureNamespace(ctx, id)).To(Succeed())

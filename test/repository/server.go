@@ -17,6 +17,9 @@ type Options struct {
 	Token string
 	// TLS serves HTTPS with a certificate that only CA vouches for.
 	TLS bool
+	// Root, such as "/one", is the path below which a Web or Helm repository serves. A hub
+	// remembers charts by their URL, so it tells apart two servers that get the same port in turn.
+	Root string
 }
 
 // server is what all kinds of repository share: access, outages and counts.
@@ -32,7 +35,7 @@ type server struct {
 
 func startServer(options Options, content http.Handler) *server {
 	s := &server{content: content, options: options, requests: map[string]int{}}
-	s.listener = httptest.NewUnstartedServer(http.HandlerFunc(s.serve))
+	s.listener = httptest.NewUnstartedServer(http.StripPrefix(options.Root, http.HandlerFunc(s.serve)))
 	// Tests provoke failed handshakes on purpose.
 	s.listener.Config.ErrorLog = log.New(io.Discard, "", 0)
 	if options.TLS {

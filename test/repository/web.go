@@ -10,6 +10,7 @@ import (
 // Web serves files, each with an ETag.
 type Web struct {
 	*server
+	root string
 
 	filesMu sync.Mutex
 	files   map[string][]byte
@@ -17,14 +18,14 @@ type Web struct {
 
 // StartWeb serves no files until Close.
 func StartWeb(options Options) *Web {
-	w := &Web{files: map[string][]byte{}}
+	w := &Web{root: options.Root, files: map[string][]byte{}}
 	w.server = startServer(options, http.HandlerFunc(w.serveFile))
 	return w
 }
 
 // URL is the server's address. For a Helm repository it suits "helm repo add" and a profile's repositoryURL.
 func (w *Web) URL() string {
-	return w.listener.URL
+	return w.listener.URL + w.root
 }
 
 // Overwrite serves content at a path, or nothing if it is nil. A repository's index

@@ -2,6 +2,9 @@ package main
 
 import (
 	"context"
+	"encoding/json"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	capstanv1 "capstan.dev/capstan/api/capstan/v1alpha1"
 	"capstan.dev/capstan/test/sandbox"
@@ -21,11 +24,17 @@ func joinByClusterAPI(ctx context.Context, box *sandbox.Sandbox, fleet *sandbox.
 		return err
 	}
 	cluster := started[0]
-	if err := hub.CreateCluster(ctx, cluster, as); err != nil {
+	// Labels and values come together, or a profile would select the cluster and miss its value.
+	if err := hub.CreateCluster(ctx, cluster, sandbox.Registration{Namespace: as.Namespace, Name: as.Name}); err != nil {
 		return err
 	}
-	values := capstanv1.TemplateValuesAnnotation + "=domain: " + spoke.domain
-	if _, err := hub.Kubectl(ctx, "annotate", "cluster", as.Name, "-n", as.Namespace, values); err != nil {
+	patch, err := json.Marshal(map[string]metav1.ObjectMeta{"metadata": {
+		Labels: as.Labels, Annotations: map[string]string{capstanv1.TemplateValuesAnnotation: "domain: " + spoke.domain},
+	}})
+	if err != nil {
+		return err
+	}
+	if _, err := hub.Kubectl(ctx, "patch", "cluster", as.Name, "-n", as.Namespace, "--type=merge", "-p", string(patch)); err != nil {
 		return err
 	}
 	if err := hub.PutKubeconfig(ctx, cluster, as, cluster.Config.BearerToken); err != nil {

@@ -38,6 +38,14 @@ func (id ProfileID) String() string {
 	return id.Kind() + "/" + strings.TrimPrefix(id.Namespace+"/"+id.Name, "/")
 }
 
+// Prerequisites returns the profiles that one of this profile's specs depends on, which are of its own kind and namespace.
+func (id ProfileID) Prerequisites(spec *configv1.ProfileSpec) (ids []ProfileID) {
+	for _, name := range spec.DependsOn {
+		ids = append(ids, ProfileID{Namespace: id.Namespace, Name: name})
+	}
+	return ids
+}
+
 // GetProfile returns a profile, or nil if there is none.
 func GetProfile(ctx context.Context, reader client.Reader, id ProfileID, options ...client.GetOption) (configv1.AnyProfile, error) {
 	var profile configv1.AnyProfile = &configv1.Profile{}

@@ -1,7 +1,6 @@
 package fleetview
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -11,6 +10,7 @@ import (
 
 	capstanv1 "capstan.dev/capstan/api/capstan/v1alpha1"
 	configv1 "capstan.dev/capstan/api/config/v1beta1"
+	"capstan.dev/capstan/pkg/fleet"
 	"capstan.dev/capstan/pkg/rollout"
 )
 
@@ -39,7 +39,7 @@ func ProfileProgress(profile configv1.AnyProfile, skipSilent bool) Progress {
 	if ready == nil || rollout.HasUnseenRequest(profile) {
 		return Progress{Line: awaitingHub}
 	}
-	healthy := *cmp.Or(meta.FindStatusCondition(status.Conditions, configv1.HealthyCondition), &metav1.Condition{})
+	healthy := fleet.Condition(status.Conditions, configv1.HealthyCondition)
 	unfinished := counts.Matched - counts.Ready
 	if skipSilent && counts.Ready > 0 && status.Progress.HaltedAt == "" && len(status.Progress.Updating) == 0 && (ready.Reason == configv1.ClustersNotReadyReason || ready.Reason == configv1.UndoneReason) {
 		unfinished = counts.Provisioning + counts.Failed

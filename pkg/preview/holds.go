@@ -103,8 +103,8 @@ func (p *planner) notesOn(ctx context.Context, id fleet.ProfileID, outcomes map[
 	if after != nil {
 		clusters, promotion := p.after.count(id), after.GetLabels()[configv1.PromotionLabel]
 		slots := rollout.Slots(after.GetSpec(), clusters)
-		note(edited && selection.IsPaused(after.AnyProfile), "it is paused, so it reaches no new cluster")
-		note(edited && clusters == 0 && after.stalled == nil && !selection.IsPaused(after.AnyProfile), "it selects no cluster")
+		note(edited && rollout.IsPaused(after.AnyProfile), "it is paused, so it reaches no new cluster")
+		note(edited && clusters == 0 && after.stalled == nil && !rollout.IsPaused(after.AnyProfile), "it selects no cluster")
 		note(edited && p.isOneTime(id), "syncMode is OneTime, so the clusters that have it keep what they have")
 		note(slots > 0 && arriving > slots, "by maxUpdate, its clusters take the change %d at a time", slots)
 		note(promotion != "" && arriving > 0, "it is a stage of ClusterPromotion %s, and is shown as it would be once the change has reached it", promotion)
@@ -128,7 +128,7 @@ func (p *planner) notesOn(ctx context.Context, id fleet.ProfileID, outcomes map[
 	ready := meta.FindStatusCondition(status.Conditions, configv1.ReadyCondition)
 	switch {
 	case status.Clusters.Matched == 0 || before.isDryRun():
-	case guessed && (pinned || takenBack || before.stalled != nil || selection.IsPaused(before.AnyProfile)):
+	case guessed && (pinned || takenBack || before.stalled != nil || rollout.IsPaused(before.AnyProfile)):
 		note(true, "its clusters may run an earlier revision, which you may not read, so it is compared with its spec on the hub")
 	case len(outcomes) > 0 && ready != nil && ready.Status != metav1.ConditionTrue:
 		note(true, "it is not ready on the hub (%s), so some clusters may not run what it is compared with", ready.Reason)

@@ -15,6 +15,7 @@ import (
 	"capstan.dev/capstan/pkg/fleet"
 	"capstan.dev/capstan/pkg/kustomize"
 	"capstan.dev/capstan/pkg/render"
+	"capstan.dev/capstan/pkg/rollout"
 	"capstan.dev/capstan/pkg/selection"
 )
 
@@ -120,7 +121,7 @@ func (s *scene) running(ctx context.Context, id fleet.ProfileID) *render.Revisio
 // lagging returns the revision at which a pause or a rollout keeps one cluster, or nil if none does or that cannot be read.
 func (s *scene) lagging(ctx context.Context, id fleet.ProfileID, cluster fleet.ClusterID) *render.Revision {
 	profile := s.before.profiles[id]
-	if s.fetcher.secrets == nil || profile.GetStatus().Clusters.Waiting == 0 && !selection.IsPaused(profile.AnyProfile) {
+	if s.fetcher.secrets == nil || profile.GetStatus().Clusters.Waiting == 0 && !rollout.IsPaused(profile.AnyProfile) {
 		return nil
 	}
 	at := fleet.SummaryKey(id, cluster)

@@ -9,6 +9,7 @@ import (
 
 	capstanv1 "capstan.dev/capstan/api/capstan/v1alpha1"
 	configv1 "capstan.dev/capstan/api/config/v1beta1"
+	"capstan.dev/capstan/pkg/fleet"
 )
 
 // standing is how a profile is doing with what its promotion wants of it.
@@ -27,7 +28,7 @@ func standingOf(existing, wanted *configv1.ClusterProfile) standing {
 	if existing == nil || !conforms(existing, wanted) || !isObserved(existing) {
 		return standing{obstacle: "handing the change to its profile"}
 	}
-	ready, healthy := condition(existing, configv1.ReadyCondition), condition(existing, configv1.HealthyCondition)
+	ready, healthy := fleet.Condition(existing.Status.Conditions, configv1.ReadyCondition), fleet.Condition(existing.Status.Conditions, configv1.HealthyCondition)
 	s := standing{current: true}
 	switch {
 	case ready.Reason == configv1.NoMatchingClustersReason:
@@ -54,8 +55,4 @@ func conforms(existing, wanted *configv1.ClusterProfile) bool {
 // isObserved allows for a promotion of content alone, which changes annotations and so raises no generation.
 func isObserved(profile *configv1.ClusterProfile) bool {
 	return profile.Status.ObservedGeneration == profile.Generation && profile.Status.ObservedPromotion == profile.Annotations[capstanv1.PromotedAnnotation]
-}
-
-func condition(profile *configv1.ClusterProfile, conditionType string) metav1.Condition {
-	return *cmp.Or(meta.FindStatusCondition(profile.Status.Conditions, conditionType), &metav1.Condition{})
 }

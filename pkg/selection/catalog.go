@@ -11,6 +11,7 @@ import (
 	configv1 "capstan.dev/capstan/api/config/v1beta1"
 	libv1 "capstan.dev/capstan/api/lib/v1beta1"
 	"capstan.dev/capstan/pkg/fleet"
+	"capstan.dev/capstan/pkg/rollout"
 )
 
 // Rules are a hub's settings for selection.
@@ -117,7 +118,7 @@ func (c *Catalog) entryOf(profile configv1.AnyProfile) *entry {
 func (c *Catalog) parse(profile configv1.AnyProfile) *entry {
 	targets, _ := Of(profile)
 	spec := profile.GetSpec()
-	inert := len(spec.DependsOn) > 0 && (spec.SyncMode == configv1.SyncModeDryRun || IsPaused(profile) || c.isStalled(profile))
+	inert := len(spec.DependsOn) > 0 && (spec.SyncMode == configv1.SyncModeDryRun || rollout.IsPaused(profile) || c.isStalled(profile))
 	return &entry{profile: profile, targets: targets, inert: inert}
 }
 

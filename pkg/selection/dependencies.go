@@ -9,11 +9,8 @@ import (
 	"capstan.dev/capstan/pkg/fleet"
 )
 
-func prerequisitesOf(profile configv1.AnyProfile) (ids []fleet.ProfileID) {
-	for _, name := range profile.GetSpec().DependsOn {
-		ids = append(ids, fleet.ProfileID{Namespace: profile.GetNamespace(), Name: name})
-	}
-	return ids
+func prerequisitesOf(profile configv1.AnyProfile) []fleet.ProfileID {
+	return fleet.ProfileIDOf(profile).Prerequisites(profile.GetSpec())
 }
 
 func (c *Catalog) directPrerequisites(id fleet.ProfileID) []fleet.ProfileID {

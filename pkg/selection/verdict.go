@@ -45,7 +45,7 @@ func (c *Catalog) Judging(profile configv1.AnyProfile) func(*fleet.Cluster, *con
 	if profile == nil {
 		return func(*fleet.Cluster, *configv1.ClusterSummary) Verdict { return Undecided }
 	}
-	own, deleting, paused := c.entryOf(profile), profile.GetDeletionTimestamp() != nil, IsPaused(profile)
+	own, deleting, paused := c.entryOf(profile), profile.GetDeletionTimestamp() != nil, rollout.IsPaused(profile)
 	claimants := c.claimants(own)
 	return func(cluster *fleet.Cluster, summary *configv1.ClusterSummary) Verdict {
 		if own.targets == nil && !deleting {
@@ -125,13 +125,10 @@ func (c *Catalog) claimOf(e *entry, cluster *fleet.Cluster) claim {
 	return result
 }
 
-// IsPaused reports whether a profile's edits, matches and deletion are kept from its summaries.
-func IsPaused(profile configv1.AnyProfile) bool { return rollout.IsPaused(profile) }
-
 // IsFrozen reports whether a profile has either of the annotations under which it is neither deployed anew nor withdrawn.
 func IsFrozen(profile configv1.AnyProfile) bool {
 	_, paused := profile.GetAnnotations()[configv1.ClusterPausedAnnotation]
-	return paused || IsPaused(profile)
+	return paused || rollout.IsPaused(profile)
 }
 
 // Uninstalls reports whether withdrawing a summary would remove anything from its cluster.

@@ -43,7 +43,7 @@ func statusOf(cluster *fleet.Cluster, agent contact, now time.Time) capstanv1.Cl
 		}
 	}
 
-	was := *cmp.Or(meta.FindStatusCondition(status.Conditions, capstanv1.ReadyCondition), &metav1.Condition{})
+	was := fleet.Condition(status.Conditions, capstanv1.ReadyCondition)
 	ready := readiness(cluster, agent, was, now)
 	if ready.Reason != was.Reason && (ready.Reason == capstanv1.SilentReason || isHeard(ready.Reason)) {
 		status.LastContact = new(metav1.NewTime(agent.last).Rfc3339Copy())

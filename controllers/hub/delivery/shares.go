@@ -142,7 +142,7 @@ func (r *Reconciler) delayOf(profile configv1.AnyProfile, summary *configv1.Clus
 		render.Revision != summary.Spec.Revision || render.ClusterContent != summary.Spec.ClusterContent || render.Leaving != summary.Spec.Leaving)
 
 	waiting = behind && rollout.HoldsBack(profile)
-	return !upToDate && !selection.IsPaused(profile) || behind && !waiting || rendering, waiting
+	return !upToDate && !rollout.IsPaused(profile) || behind && !waiting || rendering, waiting
 }
 
 // teardownCheck tells when profiles are being deleted because the hub is being

@@ -17,7 +17,6 @@ import (
 	configv1 "capstan.dev/capstan/api/config/v1beta1"
 	"capstan.dev/capstan/pkg/fleet"
 	"capstan.dev/capstan/pkg/rollout"
-	"capstan.dev/capstan/pkg/selection"
 )
 
 // change creates a summary if from is nil, deletes one if to is nil, and otherwise updates it.
@@ -38,7 +37,7 @@ func fanOut(profile configv1.AnyProfile, seen *observation) []change {
 			continue // Its going brings us back here.
 		}
 		spec := &seen.spec
-		follows := place.Revision == seen.decision.Running && !selection.IsPaused(profile)
+		follows := place.Revision == seen.decision.Running && !rollout.IsPaused(profile)
 		if m.summary != nil && (!follows || place.Version == versionOf(m.summary) && isFinal(spec.SyncMode, m.summary)) {
 			spec = &m.summary.Spec.ClusterProfileSpec
 		}

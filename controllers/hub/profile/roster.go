@@ -111,7 +111,7 @@ func (m member) health() (rollout.Health, string) {
 		return rollout.Unsettled, "the hub has not rendered it"
 	}
 	conditions := m.summary.Status.Conditions
-	ready, healthy := condition(conditions, configv1.ReadyCondition), condition(conditions, configv1.HealthyCondition)
+	ready, healthy := fleet.Condition(conditions, configv1.ReadyCondition), fleet.Condition(conditions, configv1.HealthyCondition)
 	switch provisioned := ready.Status == metav1.ConditionTrue; {
 	case ready.Reason == configv1.FailedReason:
 		return rollout.Broken, ready.Message
@@ -138,7 +138,7 @@ func isDown(cluster *fleet.Cluster) bool {
 
 // wasDownBeforeItsTurn gives a fix until its deadline to bring a cluster back.
 func (m member) wasDownBeforeItsTurn() bool {
-	record, down := m.summary.Spec.Rollout, condition(m.cluster.Agent.Status.Conditions, capstanv1.ReadyCondition)
+	record, down := m.summary.Spec.Rollout, fleet.Condition(m.cluster.Agent.Status.Conditions, capstanv1.ReadyCondition)
 	return record.Turn == configv1.TurnUpdating && record.Since != nil && !down.LastTransitionTime.After(record.Since.Time)
 }
 

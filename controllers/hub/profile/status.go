@@ -1,7 +1,6 @@
 package profile
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -14,6 +13,7 @@ import (
 	capstanv1 "capstan.dev/capstan/api/capstan/v1alpha1"
 	configv1 "capstan.dev/capstan/api/config/v1beta1"
 	"capstan.dev/capstan/controllers/hub/reconciling"
+	"capstan.dev/capstan/pkg/fleet"
 	"capstan.dev/capstan/pkg/plan"
 	"capstan.dev/capstan/pkg/rollout"
 	"capstan.dev/capstan/pkg/selection"
@@ -37,7 +37,7 @@ func rollUp(profile configv1.AnyProfile, seen *observation) configv1.ProfileStat
 	}
 	status.Clusters, status.Failures, status.Progress = t.counts, t.failures[:min(len(t.failures), maxFailureGroups)], t.progress
 	status.ReadyClusters = fmt.Sprintf("%d/%d", t.counts.Ready, t.counts.Matched)
-	if status.ReconciliationSuspended = selection.IsFrozen(profile); selection.IsPaused(profile) {
+	if status.ReconciliationSuspended = selection.IsFrozen(profile); rollout.IsPaused(profile) {
 		status.SuspensionReason = "the profile has the annotation " + configv1.ProfilePausedAnnotation
 	} else if status.ReconciliationSuspended {
 		status.SuspensionReason = "the profile has the annotation " + configv1.ClusterPausedAnnotation
@@ -136,7 +136,7 @@ func decisionsMoved(before, after configv1.ProfileStatus) bool {
 func onlyCountsMoved(before, after configv1.ProfileStatus) bool {
 	unfinished := false
 	for _, conditionType := range []string{configv1.ReadyCondition, configv1.HealthyCondition} {
-		was, is := condition(before.Conditions, conditionType), condition(after.Conditions, conditionType)
+		was, is := fleet.Condition(before.Conditions, conditionType), fleet.Condition(after.Conditions, conditionType)
 		if was.Reason != is.Reason {
 			return false
 		}
@@ -148,7 +148,7 @@ func onlyCountsMoved(before, after configv1.ProfileStatus) bool {
 
 // badNews describes a stall, or the failures, that the earlier status did not have.
 func badNews(before, after configv1.ProfileStatus) (reason, news string) {
-	was, stalled := condition(before.Conditions, configv1.StalledCondition), condition(after.Conditions, configv1.StalledCondition)
+	was, stalled := fleet.Condition(before.Conditions, configv1.StalledCondition), fleet.Condition(after.Conditions, configv1.StalledCondition)
 	// A hold that gains clusters is one piece of news.
 	if stalled.Message != was.Message && (stalled.Reason != configv1.RemovalHeldReason || was.Reason != stalled.Reason) {
 		return stalled.Reason, plan.Clip(stalled.Message, reconciling.MaxEventNote)
@@ -162,8 +162,4 @@ func badNews(before, after configv1.ProfileStatus) (reason, news string) {
 		}
 	}
 	return configv1.FailedReason, plan.Clip(strings.Join(fresh, "; "), reconciling.MaxEventNote)
-}
-
-func condition(conditions []metav1.Condition, conditionType string) metav1.Condition {
-	return *cmp.Or(meta.FindStatusCondition(conditions, conditionType), &metav1.Condition{})
 }

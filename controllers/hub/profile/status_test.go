@@ -12,6 +12,7 @@ import (
 	capstanv1 "capstan.dev/capstan/api/capstan/v1alpha1"
 	configv1 "capstan.dev/capstan/api/config/v1beta1"
 	libv1 "capstan.dev/capstan/api/lib/v1beta1"
+	"capstan.dev/capstan/pkg/fleet"
 	"capstan.dev/capstan/pkg/rollout"
 )
 
@@ -57,7 +58,7 @@ func TestReadyAndHealthyOnlyOnWordOfThePresentRevision(t *testing.T) {
 			w.reconcile()
 			g.Expect(w.profile.Status.ReadyClusters).To(Equal(test.ready))
 			g.Expect(w.ready().Reason).To(Equal(test.reason))
-			g.Expect(condition(w.profile.Status.Conditions, configv1.HealthyCondition).Reason).To(Equal(test.health))
+			g.Expect(fleet.Condition(w.profile.Status.Conditions, configv1.HealthyCondition).Reason).To(Equal(test.health))
 		})
 	}
 }

@@ -59,8 +59,8 @@ func (t *tally) addMember(m member, place rollout.Place) {
 	id, summary := m.cluster.ID, m.summary
 	var ready, healthy metav1.Condition
 	if summary != nil && summary.DeletionTimestamp == nil && isObserved(summary) && place.Revision != "" && versionOf(summary) == place.Version {
-		ready, healthy = condition(summary.Status.Conditions, configv1.ReadyCondition), condition(summary.Status.Conditions, configv1.HealthyCondition)
-		if drifted := condition(summary.Status.Conditions, configv1.DriftedCondition); drifted.Status == metav1.ConditionTrue {
+		ready, healthy = fleet.Condition(summary.Status.Conditions, configv1.ReadyCondition), fleet.Condition(summary.Status.Conditions, configv1.HealthyCondition)
+		if drifted := fleet.Condition(summary.Status.Conditions, configv1.DriftedCondition); drifted.Status == metav1.ConditionTrue {
 			t.counts.Drifted++
 			t.drifted = cmp.Or(t.drifted, example(id, drifted.Message))
 		}
@@ -123,7 +123,7 @@ func (t *tally) addProgress(id fleet.ClusterID, state rollout.State) {
 func (t *tally) addLeaving(l leaver) {
 	t.counts.Removing++
 	_, cluster, _ := fleet.PairOf(l.summary)
-	switch ready := condition(l.summary.Status.Conditions, configv1.ReadyCondition); {
+	switch ready := fleet.Condition(l.summary.Status.Conditions, configv1.ReadyCondition); {
 	case l.neededBy.Name != "":
 		t.removing = cmp.Or(t.removing, example(cluster, l.neededBy.String()+" still depends on it"))
 	case l.summary.DeletionTimestamp == nil || !isObserved(l.summary):

@@ -156,10 +156,7 @@ func dependantOf(summary *configv1.ClusterSummary, neighbours []configv1.Cluster
 }
 
 // prerequisitesOf goes by the revision that a summary has, which may not be its profile's latest.
-func prerequisitesOf(summary *configv1.ClusterSummary) (ids []fleet.ProfileID) {
+func prerequisitesOf(summary *configv1.ClusterSummary) []fleet.ProfileID {
 	profile, _, _ := fleet.PairOf(summary)
-	for _, name := range summary.Spec.ClusterProfileSpec.DependsOn {
-		ids = append(ids, fleet.ProfileID{Namespace: profile.Namespace, Name: name})
-	}
-	return ids
+	return profile.Prerequisites(&summary.Spec.ClusterProfileSpec)
 }

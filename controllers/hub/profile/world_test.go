@@ -108,7 +108,7 @@ func (w *world) withdrawn() (count int) {
 }
 
 func (w *world) ready() metav1.Condition {
-	return condition(w.profile.Status.Conditions, configv1.ReadyCondition)
+	return fleet.Condition(w.profile.Status.Conditions, configv1.ReadyCondition)
 }
 
 // noContent is the facts of revisions that name nothing per cluster, and drop nothing.

@@ -13,6 +13,11 @@ PROGRAMS := capstan-hub capstan-agent capstanctl
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null)
 LDFLAGS = -X capstan.dev/capstan/pkg/version.stamped=$(VERSION)
 
+PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64
+FUZZTIME ?= 10s
+SEEDS ?= 1-10
+FAULTS ?= 60
+
 # required(go.mod, module) is the version of a module that a go.mod asks for.
 required = $(shell awk '$$1 == "$(2)" && $$2 ~ /^v/ { print $$2 }' $(1))
 
@@ -25,8 +30,8 @@ KUBERNETES_LDFLAGS = $(foreach package,k8s.io/component-base/version k8s.io/clie
 	-X $(package).gitMinor=$(word 2,$(KUBERNETES_NUMBERS)))
 HELM_LDFLAGS = -X helm.sh/helm/v3/internal/version.version=$(call required,go.mod,helm.sh/helm/v3)
 
-# Tests run programs from bin/, which Go's test cache cannot see change.
-TEST_FLAGS := -count=1 -timeout=20m
+# Tests run programs from bin/, which Go's test cache cannot see change. "go vet" is a step of its own.
+TEST_FLAGS := -count=1 -timeout=20m -vet=off
 TEST_PACKAGES = $(shell go list ./... | grep -v '/test/e2e$$')
 
 .DELETE_ON_ERROR:
@@ -79,27 +84,78 @@ rm -f manifests/crds/*.yaml && \
 endef
 
 .PHONY: generate
-generate: controller-gen ## Write the deep copies, the CRDs and the hub's role from the Go source.
+generate: controller-gen ## Write the deep copies, the CRDs, the hub's role, the API reference and the JSON Schema from the Go source.
 	$(generate)
+	go run ./tools/apidocs
+
+##@ Packaging
+
+.PHONY: dist
+dist: ## Write the archives, install.yaml, the chart, the image and their checksums into dist/. IMAGE names the image in them.
+	@rm -rf dist
+	@go run ./tools/dist -version '$(VERSION)' -image '$(IMAGE)' -platforms '$(PLATFORMS)'
+
+.PHONY: push
+push: ## Push the image in dist/ to IMAGE, with the login of "docker login". PLAIN_HTTP=1 does without TLS.
+	@go run ./tools/dist -push -image '$(IMAGE)' $(if $(PLAIN_HTTP),-plain-http)
 
 ##@ Checking
 
 .PHONY: test
 test: sandbox ## Run the unit tests, then the end-to-end suite.
 	@go test $(TEST_FLAGS) $(TEST_PACKAGES)
-	go tool ginkgo --procs=6 ./test/e2e
+	go tool ginkgo --procs=6 --label-filter='!long' ./test/e2e
 
 .PHONY: test-long
-test-long: export CGO_ENABLED := 1
-test-long: ## Run every test, and the programs under test, with the race detector. Needs a C compiler.
-	@$(MAKE) --no-print-directory sandbox
-	go build -race -ldflags '$(LDFLAGS)' -o bin/ $(PROGRAMS:%=./cmd/%)
-	@go test -race $(TEST_FLAGS) $(TEST_PACKAGES)
-	go tool ginkgo --race --procs=6 ./test/e2e
+test-long: test-race fuzz ## Run test-race and fuzz.
+
+# A program that a spec kills has no exit code to report a race with, so all report to files.
+.PHONY: test-race
+test-race: sandbox ## Run every test, the long ones too, with the race detector in them and in the programs. Needs a C compiler.
+	@rm -rf bin/races && mkdir bin/races
+	CGO_ENABLED=1 go build -race -ldflags '$(LDFLAGS)' -o bin/ $(PROGRAMS:%=./cmd/%)
+	@export CGO_ENABLED=1 GORACE='log_path=$(BIN)/races/race atexit_sleep_ms=0'; status=0; \
+	go test -race $(TEST_FLAGS) $(TEST_PACKAGES) || status=1; \
+	go tool ginkgo --race --procs=4 --timeout=2h ./test/e2e || status=1; \
+	if cat bin/races/* 2>/dev/null; then status=1; fi; exit $$status
+
+# Only the package under test is instrumented. With "go test -fuzz", all of Kubernetes and Helm would be too.
+.PHONY: fuzz
+fuzz: ## Run each fuzzer for FUZZTIME, and each property on 1,000 new cases.
+	@set -e; for dir in $$(grep -rl --include='*_test.go' '^func Fuzz' . | xargs -n1 dirname | sort -u); do \
+		go test -c -gcflags=-d=libfuzzer -o bin/fuzz.test $$dir; \
+		for fuzzer in $$(cd $$dir && '$(BIN)/fuzz.test' -test.list '^Fuzz'); do \
+			echo "$$dir $$fuzzer"; \
+			(cd $$dir && '$(BIN)/fuzz.test' -test.run '^$$' -test.fuzz "^$$fuzzer\$$" -test.fuzztime $(FUZZTIME) -test.fuzzcachedir '$(BIN)/fuzz'); \
+		done; \
+	done
+	RAPID_SEED=0 RAPID_CHECKS=1000 go test $(TEST_FLAGS) $$(grep -rl --include='*_test.go' 'pgregory.net/rapid' . | xargs -n1 dirname | sort -u)
+
+.PHONY: chaos
+chaos: sandbox ## Break a local fleet at random, and check that nothing is lost. SEEDS=3,7 replays two seeds.
+	go test ./test/chaos -count=1 -timeout=0 -v -run '^TestChaos$$' -seeds $(SEEDS) -faults $(FAULTS) -quiet 6s
+
+.PHONY: chaos-sabotage
+chaos-sabotage: sandbox ## Show that the chaos checker catches programs that are broken on purpose.
+	go test ./test/chaos -count=1 -timeout=0 -v -run '^TestSabotageIsCaught$$' -sabotage
+
+.PHONY: test-dist
+test-dist: PLATFORMS = linux/$(shell go env GOARCH)
+test-dist: sandbox dist ## Deploy with the packaged programs: from the archive, from the image and from "go install". Needs Linux.
+	go test $(TEST_FLAGS) ./tools/dist -ginkgo.label-filter=dist
+
+.PHONY: test-kind
+test-kind: IMAGE = capstan.local/capstan:kind
+test-kind: PLATFORMS = linux/$(shell go env GOARCH)
+test-kind: build dist ## Install on two kind clusters and deploy to one. Needs Docker, kind and kubectl.
+	test/kind/run '$(IMAGE)'
 
 .PHONY: bench
-bench: sandbox ## Measure delivery, drift repair, onboarding and plan on a local fleet.
-	go test ./test/bench -run '^$$' -bench . -benchtime 20x
+bench: sandbox ## Measure single changes on a small fleet, and then run the scale tests.
+	go test ./test/bench -run '^$$' -bench 'EditTo|DriftTo|FirstAddOn|PlanOver' -benchtime 20x
+	go test ./test/bench -run '^$$' -bench 'RealFleet|HeavyAddOn|SimulatedFleet' -benchtime 1x -timeout 0
+	go test ./test/bench -run '^$$' -bench SimulatedFleet -benchtime 1x -timeout 0 \
+		-simulated-clusters 2000 -simulated-profiles 2 -simulated-skip 'idle|label|change|restart|reconnect|remove'
 
 .PHONY: lint
 lint: golangci-lint ## Run the linters and check formatting, in both modules.

@@ -12,16 +12,25 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/log"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	"sigs.k8s.io/controller-runtime/pkg/manager/signals"
+	ctrlmetrics "sigs.k8s.io/controller-runtime/pkg/metrics"
 
 	"capstan.dev/capstan/cmd/internal/daemon"
 	"capstan.dev/capstan/controllers/agent"
+	"capstan.dev/capstan/pkg/helm"
+	"capstan.dev/capstan/pkg/metrics"
 	"capstan.dev/capstan/pkg/version"
 )
 
 // minTokenLife is the least that an API server grants.
 const minTokenLife = 10 * time.Minute
 
-func main() { daemon.Exit(run()) }
+// chartWorkers leaves one for other charts while one hangs.
+const chartWorkers = 2
+
+func main() {
+	helm.ServeIfWorker()
+	daemon.Exit(run())
+}
 
 func run() error {
 	options := agent.Options{Identity: identity(), Version: version.String(), Log: log.Log}
@@ -49,6 +58,11 @@ func run() error {
 	if err != nil {
 		return err
 	}
+	if options.Metrics, err = metrics.NewAgent(ctrlmetrics.Registry, options.Version); err != nil {
+		return err
+	}
+	options.Charts = helm.NewRenderer(chartWorkers)
+	defer options.Charts.Close()
 	a, err := agent.New(mgr.GetConfig(), options)
 	if err != nil {
 		return err
@@ -57,7 +71,9 @@ func run() error {
 		return err
 	}
 	log.Log.Info("Starting", "version", options.Version)
-	return mgr.Start(signals.SetupSignalHandler())
+	ctx := signals.SetupSignalHandler()
+	go returnMemory(ctx)
+	return mgr.Start(ctx)
 }
 
 // identity survives a restart of the container, and is never shared by two agents that run at once.

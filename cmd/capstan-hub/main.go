@@ -6,20 +6,28 @@ import (
 	"flag"
 	"time"
 
+	"k8s.io/utils/clock"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	"sigs.k8s.io/controller-runtime/pkg/manager/signals"
+	ctrlmetrics "sigs.k8s.io/controller-runtime/pkg/metrics"
 
 	"capstan.dev/capstan/cmd/internal/daemon"
 	"capstan.dev/capstan/controllers/hub"
+	"capstan.dev/capstan/controllers/hub/sight"
 	"capstan.dev/capstan/pkg/fleet"
+	"capstan.dev/capstan/pkg/helm"
 	"capstan.dev/capstan/pkg/kustomize"
-	"capstan.dev/capstan/pkg/mailbox"
+	"capstan.dev/capstan/pkg/metrics"
 	"capstan.dev/capstan/pkg/version"
 )
 
+// chartWorkers are shared by all agentless clusters.
+const chartWorkers = 4
+
 func main() {
 	kustomize.ServeIfWorker()
+	helm.ServeIfWorker()
 	daemon.Exit(run())
 }
 
@@ -43,23 +51,32 @@ func run() error {
 		return errors.New("--silence-timeout and --content-grace must be at least 1s")
 	}
 
-	cacheOptions, err := hub.CacheOptions()
+	scheme := fleet.NewScheme()
+	options.Sight = sight.New(scheme, clock.RealClock{})
+	cacheOptions, err := hub.CacheOptions(options.Sight)
 	if err != nil {
 		return err
 	}
-	mgr, err := flags.NewManager(manager.Options{
-		Scheme: fleet.NewScheme(), Cache: cacheOptions,
-		LeaderElection: *leaderElect, LeaderElectionNamespace: mailbox.SystemNamespace, LeaderElectionID: "capstan-hub",
-		// A hub that is killed has a successor at work within 20 s.
-		LeaderElectionReleaseOnCancel: true, LeaseDuration: new(12 * time.Second), RenewDeadline: new(9 * time.Second), RetryPeriod: new(2 * time.Second),
-	})
+	managerOptions := manager.Options{Scheme: scheme, Cache: cacheOptions}
+	if *leaderElect {
+		if options.Fence, err = elect(&managerOptions); err != nil {
+			return err
+		}
+	}
+	mgr, err := flags.NewManager(managerOptions, options.Fence)
 	if err != nil {
+		return err
+	}
+	if options.Metrics, err = metrics.NewHub(ctrlmetrics.Registry, options.Version, clock.RealClock{}); err != nil {
 		return err
 	}
 
 	options.Kustomize = kustomize.NewBuilder()
 	defer options.Kustomize.Close()
+	options.Charts = helm.NewRenderer(chartWorkers)
+	defer options.Charts.Close()
 	ctx := signals.SetupSignalHandler()
+	go paceCollection(ctx)
 	if err := hub.Setup(ctx, mgr, options); err != nil {
 		return err
 	}

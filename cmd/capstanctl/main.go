@@ -13,18 +13,20 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"capstan.dev/capstan/cmd/capstanctl/command"
+	"capstan.dev/capstan/pkg/helm"
 	"capstan.dev/capstan/pkg/kustomize"
 )
 
 func main() {
 	kustomize.ServeIfWorker()
+	helm.ServeIfWorker()
 
 	// What the libraries would log comes back as errors too, and is explained once.
 	log.SetLogger(logr.Discard())
 	klog.SetLogger(logr.Discard())
 
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	code := command.Run(ctx, os.Args[1:], os.Stdout, os.Stderr)
+	code := command.Run(ctx, os.Args, os.Stdout, os.Stderr)
 	stop()
 	os.Exit(code)
 }

@@ -17,9 +17,12 @@ import (
 	"k8s.io/client-go/rest"
 
 	"capstan.dev/capstan/pkg/broadcast"
+	"capstan.dev/capstan/pkg/engine"
+	"capstan.dev/capstan/pkg/helm"
 	"capstan.dev/capstan/pkg/host"
 	"capstan.dev/capstan/pkg/link"
 	"capstan.dev/capstan/pkg/mailbox"
+	"capstan.dev/capstan/pkg/metrics"
 	"capstan.dev/capstan/pkg/task"
 )
 
@@ -36,10 +39,14 @@ type Options struct {
 	// Probation is how long an updated agent must work before the update stands.
 	Probation time.Duration
 
+	// Charts bounds the rendering of charts.
+	Charts *helm.Renderer
+
 	// MaxActive bounds the features and releases that are worked on at once.
 	MaxActive int
 	Version   string
 	Log       logr.Logger
+	Metrics   *metrics.Agent
 }
 
 // Agent serves the cluster that it runs in.
@@ -54,6 +61,9 @@ type Agent struct {
 
 // New returns an Agent for the cluster behind config.
 func New(config *rest.Config, options Options) (*Agent, error) {
+	// The API server is close by, so compressing its large answers would only cost both ends time.
+	config = rest.CopyConfig(config)
+	config.DisableCompression = true
 	client, err := kubernetes.NewForConfig(config)
 	if err != nil {
 		return nil, fmt.Errorf("connecting to the cluster: %w", err)
@@ -125,7 +135,12 @@ func (a *Agent) serve(ctx context.Context, hub *link.Link) {
 	reachable := true
 	err := host.Run(ctx, host.Options{
 		Cluster: a.config, Link: hub, Identity: a.options.Identity,
-		MaxActive: a.options.MaxActive, Version: a.options.Version, Log: log, Escort: a.escort,
+		Charts: a.options.Charts, MaxActive: a.options.MaxActive, Version: a.options.Version, Log: log,
+		Escort: func(ctx context.Context, e *engine.Engine, cluster kubernetes.Interface) {
+			e.Observe(a.options.Metrics)
+			defer a.options.Metrics.Serve(func() metrics.AgentState { return metrics.AgentState{Report: e.Report(), Connected: hub.Connected()} })()
+			a.escort(ctx, e, cluster)
+		},
 		Reached: func(err error) {
 			if err != nil && reachable {
 				log.Error(err, "Cannot reach the cluster's own API server")

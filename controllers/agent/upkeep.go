@@ -11,6 +11,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/kubernetes"
 	"k8s.io/utils/clock"
 
 	"capstan.dev/capstan/pkg/engine"
@@ -23,8 +24,8 @@ import (
 )
 
 // escort runs the engine, and beside it carries out what the Plan says about the agent itself.
-func (a *Agent) escort(ctx context.Context, e *engine.Engine) {
-	updater := selfupdate.New(a.client, clock.RealClock{}, a.options.Probation)
+func (a *Agent) escort(ctx context.Context, e *engine.Engine, cluster kubernetes.Interface) {
+	updater := selfupdate.New(cluster, clock.RealClock{}, a.options.Probation)
 	workloadKnown, endpointKnown := make(chan struct{}), make(chan struct{})
 	know := sync.OnceFunc(func() { close(workloadKnown) })
 	defer task.Start(ctx, func(ctx context.Context) {

@@ -7,25 +7,19 @@ import (
 	"fmt"
 	"time"
 
-	coordinationv1 "k8s.io/api/coordination/v1"
-	corev1 "k8s.io/api/core/v1"
-	rbacv1 "k8s.io/api/rbac/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/fields"
-	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/transport"
 	"k8s.io/utils/clock"
-	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 
-	capstanv1 "capstan.dev/capstan/api/capstan/v1alpha1"
 	"capstan.dev/capstan/controllers/hub/agentless"
 	"capstan.dev/capstan/controllers/hub/agents"
 	"capstan.dev/capstan/controllers/hub/cluster"
 	"capstan.dev/capstan/controllers/hub/configuration"
 	"capstan.dev/capstan/controllers/hub/delivery"
 	"capstan.dev/capstan/controllers/hub/directory"
+	"capstan.dev/capstan/controllers/hub/fairness"
 	"capstan.dev/capstan/controllers/hub/garbage"
 	"capstan.dev/capstan/controllers/hub/inputs"
 	"capstan.dev/capstan/controllers/hub/local"
@@ -35,10 +29,13 @@ import (
 	"capstan.dev/capstan/controllers/hub/reconciling"
 	"capstan.dev/capstan/controllers/hub/revisions"
 	"capstan.dev/capstan/controllers/hub/set"
+	"capstan.dev/capstan/controllers/hub/sight"
 	"capstan.dev/capstan/controllers/hub/summary"
 	"capstan.dev/capstan/pkg/content"
+	"capstan.dev/capstan/pkg/helm"
 	"capstan.dev/capstan/pkg/kustomize"
 	"capstan.dev/capstan/pkg/mailbox"
+	"capstan.dev/capstan/pkg/metrics"
 	"capstan.dev/capstan/pkg/render"
 	"capstan.dev/capstan/pkg/selection"
 	"capstan.dev/capstan/pkg/source"
@@ -64,29 +61,16 @@ type Options struct {
 	// ProfileFetchHosts limits where namespaced Profiles may have the hub fetch from.
 	ProfileFetchHosts source.Hosts
 
-	Kustomize *kustomize.Builder
-	Version   string
-}
+	// Fence, if set, keeps a hub that is no longer the leader from writing to the clusters that it serves.
+	Fence transport.WrapperFunc
 
-// CacheOptions keeps the cache to what the controllers need. Of ConfigMaps and Secrets that is their names.
-func CacheOptions() (cache.Options, error) {
-	ofMailboxes, err := labels.Parse(capstanv1.MailboxLabel)
-	stripManagedFields := cache.TransformStripManagedFields()
-	return cache.Options{
-		DefaultTransform: func(object any) (any, error) {
-			// The last-applied annotation holds a Secret's data.
-			if metadata, ok := object.(*metav1.PartialObjectMetadata); ok {
-				metadata.Annotations = nil
-			}
-			return stripManagedFields(object)
-		},
-		ByObject: map[client.Object]cache.ByObject{
-			&corev1.Namespace{}:      {Label: ofMailboxes},
-			&corev1.ServiceAccount{}: {Label: ofMailboxes},
-			&rbacv1.RoleBinding{}:    {Label: ofMailboxes},
-			&coordinationv1.Lease{}:  {Field: fields.OneTermEqualSelector("metadata.name", mailbox.LeaseName)},
-		},
-	}, err
+	// Sight is the one that CacheOptions was given.
+	Sight *sight.Sight
+
+	Kustomize *kustomize.Builder
+	Charts    *helm.Renderer
+	Metrics   *metrics.Hub
+	Version   string
 }
 
 // Setup adds the hub's controllers to a manager whose cache has CacheOptions.
@@ -118,27 +102,29 @@ func Setup(ctx context.Context, mgr manager.Manager, options Options) error {
 		return err
 	}
 	live.ProfileHosts = options.ProfileFetchHosts
+	live.OnFetch(options.Metrics.Fetched)
 
 	c, recorder, board := mgr.GetClient(), mgr.GetEventRecorder(reconciling.EventSource), &cluster.Board{}
 	library := revisions.NewLibrary(core, key, clock.RealClock{})
 	office := delivery.NewOffice(c, core, depot)
 	onHub := local.NewDeployer(mgr.GetConfig(), core, office.Progressed.Wake, mgr.GetLogger())
 	features := render.Features(options.Kustomize)
-	rules := selection.Rules{ManualDependencies: !options.AutoDeployDependencies, Stalled: profile.Stalls(options.RequireProfileIdentity)}
+	rules := selection.Rules{ManualDependencies: !options.AutoDeployDependencies, Stalled: profile.Stalls(options.RequireProfileIdentity), Memo: selection.NewMemo()}
 	for _, controller := range []interface{ SetupWithManager(manager.Manager) error }{
 		&cluster.Reconciler{Client: c, Clusters: clusters, Board: board, SilenceTimeout: options.SilenceTimeout},
 		&onboarding.Reconciler{Client: uncached, Cache: c, Clusters: clusters, Board: board, TrustKubeconfigs: options.TrustKubeconfigs},
 		&agentless.Reconciler{
 			Client: uncached, Hub: clientset, Clusters: clusters, Board: board, Inputs: live, Recorder: recorder,
-			TrustKubeconfigs: options.TrustKubeconfigs, Version: options.Version,
+			Charts: options.Charts, TrustKubeconfigs: options.TrustKubeconfigs, Version: options.Version, Fence: options.Fence,
 		},
 		&agents.Reconciler{Cache: c, APIReader: uncached, Clusters: clusters, Office: office, Board: board, Inputs: live},
+		&fairness.Reconciler{Client: c},
 		&set.Reconciler{Client: c, Clusters: clusters},
 		&promotion.Reconciler{Client: uncached, Clusters: clusters, Recorder: recorder},
 		&local.Orphans{Cache: c, Deployer: onHub},
 		&profile.Reconciler{
 			Client: c, APIReader: uncached, Clusters: clusters, Recorder: recorder, Revisions: library, Inputs: live,
-			Features: features, Selection: rules, RequireIdentity: options.RequireProfileIdentity,
+			Features: features, Selection: rules, RequireIdentity: options.RequireProfileIdentity, Sight: options.Sight,
 		},
 		&summary.Reconciler{
 			Client: c, APIReader: uncached, Clusters: clusters, Recorder: recorder, Office: office, Revisions: library, Inputs: live,
@@ -146,6 +132,7 @@ func Setup(ctx context.Context, mgr manager.Manager, options Options) error {
 		},
 		&delivery.Reconciler{
 			Client: c, APIReader: uncached, Clusters: clusters, Office: office, Revisions: library, Selection: rules, Inputs: live, Features: features,
+			Sight: options.Sight,
 		},
 		&configuration.Reconciler{Client: c, Clusters: clusters, Local: onHub},
 	} {
@@ -156,6 +143,7 @@ func Setup(ctx context.Context, mgr manager.Manager, options Options) error {
 	return errors.Join(
 		live.Watch(ctx, mgr.GetCache(), depot, library.Depot),
 		mgr.Add(onHub),
+		addObservers(mgr, options),
 		mgr.Add(&garbage.Collector{Cache: c, Clusters: clusters, Office: office, Revisions: library, Depot: depot, Interval: options.ContentGrace}),
 	)
 }

@@ -110,7 +110,7 @@ spec:
                 x-kubernetes-int-or-string: true
                 x-kubernetes-validations:
                 - message: must be at least 1, or from 1% to 100%
-                  rule: 'type(self) == int ? self >= 1 : self.matches(''^(100|[1-9][0-9]?)%$'')'
+                  rule: 'type(self) == int ? self >= 1 && self <= 2147483647 : self.matches(''^(100|[1-9][0-9]?)%$'')'
               proxy:
                 description: proxy is the way from the cluster to the hub. The cluster's
                   own API server is never reached through it.

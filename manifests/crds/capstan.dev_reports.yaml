@@ -50,6 +50,8 @@ spec:
               format:
                 description: format is the version of the layout of data.
                 format: int32
+                maximum: 2147483647
+                minimum: -2147483648
                 type: integer
             type: object
         type: object

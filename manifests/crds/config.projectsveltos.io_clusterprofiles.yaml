@@ -367,6 +367,8 @@ spec:
                                 recoverAfterConsecutiveFailures clears the release's history after this many
                                 failed installs in a row. Empty means 5.
                               format: int32
+                              maximum: 2147483647
+                              minimum: -2147483648
                               type: integer
                             replace:
                               description: |-
@@ -459,6 +461,8 @@ spec:
                               description: maxHistory is the number of revisions kept.
                                 Empty means 2, and 0 means all.
                               format: int32
+                              maximum: 2147483647
+                              minimum: -2147483648
                               type: integer
                             recreate:
                               description: recreate is accepted and has no effect.
@@ -887,6 +891,7 @@ spec:
                         tier settles a conflict between this profile's references over one object.
                         The lower number wins. Empty means 100.
                       format: int32
+                      maximum: 2147483647
                       minimum: 1
                       type: integer
                     values:
@@ -947,6 +952,7 @@ spec:
                   a row, until one of its inputs changes. Removal is always retried. Empty
                   means no limit.
                 format: int32
+                maximum: 2147483647
                 minimum: 0
                 type: integer
               maxUpdate:
@@ -1228,6 +1234,7 @@ spec:
                         tier settles a conflict between this profile's references over one object.
                         The lower number wins. Empty means 100.
                       format: int32
+                      maximum: 2147483647
                       minimum: 1
                       type: integer
                   type: object
@@ -1863,6 +1870,7 @@ spec:
                         description: clusters is how many may always be withdrawn
                           from. Empty means 10.
                         format: int32
+                        maximum: 2147483647
                         minimum: 0
                         type: integer
                       disabled:
@@ -2080,6 +2088,7 @@ spec:
                   lower number wins, and at equal tiers the first to claim it keeps it. A
                   Profile never displaces a ClusterProfile. The default is 100.
                 format: int32
+                maximum: 2147483647
                 minimum: 1
                 type: integer
               validateHealths:
@@ -2598,7 +2607,7 @@ spec:
                 x-kubernetes-list-type: atomic
               matchingClusters:
                 description: matchingClusters lists the clusters that the profile
-                  selects.
+                  selects, up to 1,000.
                 items:
                   description: ObjectReference contains enough information to let
                     you inspect or modify the referred object.
@@ -2901,6 +2910,7 @@ spec:
                     type: string
                 type: object
             type: object
+            x-kubernetes-map-type: atomic
         type: object
     served: true
     storage: false
@@ -3255,6 +3265,8 @@ spec:
                                 recoverAfterConsecutiveFailures clears the release's history after this many
                                 failed installs in a row. Empty means 5.
                               format: int32
+                              maximum: 2147483647
+                              minimum: -2147483648
                               type: integer
                             replace:
                               description: |-
@@ -3347,6 +3359,8 @@ spec:
                               description: maxHistory is the number of revisions kept.
                                 Empty means 2, and 0 means all.
                               format: int32
+                              maximum: 2147483647
+                              minimum: -2147483648
                               type: integer
                             recreate:
                               description: recreate is accepted and has no effect.
@@ -3775,6 +3789,7 @@ spec:
                         tier settles a conflict between this profile's references over one object.
                         The lower number wins. Empty means 100.
                       format: int32
+                      maximum: 2147483647
                       minimum: 1
                       type: integer
                     values:
@@ -3835,6 +3850,7 @@ spec:
                   a row, until one of its inputs changes. Removal is always retried. Empty
                   means no limit.
                 format: int32
+                maximum: 2147483647
                 minimum: 0
                 type: integer
               maxUpdate:
@@ -4116,6 +4132,7 @@ spec:
                         tier settles a conflict between this profile's references over one object.
                         The lower number wins. Empty means 100.
                       format: int32
+                      maximum: 2147483647
                       minimum: 1
                       type: integer
                   type: object
@@ -4751,6 +4768,7 @@ spec:
                         description: clusters is how many may always be withdrawn
                           from. Empty means 10.
                         format: int32
+                        maximum: 2147483647
                         minimum: 0
                         type: integer
                       disabled:
@@ -4968,6 +4986,7 @@ spec:
                   lower number wins, and at equal tiers the first to claim it keeps it. A
                   Profile never displaces a ClusterProfile. The default is 100.
                 format: int32
+                maximum: 2147483647
                 minimum: 1
                 type: integer
               validateHealths:
@@ -5486,7 +5505,7 @@ spec:
                 x-kubernetes-list-type: atomic
               matchingClusters:
                 description: matchingClusters lists the clusters that the profile
-                  selects.
+                  selects, up to 1,000.
                 items:
                   description: ObjectReference contains enough information to let
                     you inspect or modify the referred object.
@@ -5789,6 +5808,7 @@ spec:
                     type: string
                 type: object
             type: object
+            x-kubernetes-map-type: atomic
         type: object
     served: true
     storage: true

@@ -359,6 +359,8 @@ spec:
                                     recoverAfterConsecutiveFailures clears the release's history after this many
                                     failed installs in a row. Empty means 5.
                                   format: int32
+                                  maximum: 2147483647
+                                  minimum: -2147483648
                                   type: integer
                                 replace:
                                   description: |-
@@ -451,6 +453,8 @@ spec:
                                   description: maxHistory is the number of revisions
                                     kept. Empty means 2, and 0 means all.
                                   format: int32
+                                  maximum: 2147483647
+                                  minimum: -2147483648
                                   type: integer
                                 recreate:
                                   description: recreate is accepted and has no effect.
@@ -881,6 +885,7 @@ spec:
                             tier settles a conflict between this profile's references over one object.
                             The lower number wins. Empty means 100.
                           format: int32
+                          maximum: 2147483647
                           minimum: 1
                           type: integer
                         values:
@@ -942,6 +947,7 @@ spec:
                       a row, until one of its inputs changes. Removal is always retried. Empty
                       means no limit.
                     format: int32
+                    maximum: 2147483647
                     minimum: 0
                     type: integer
                   maxUpdate:
@@ -1227,6 +1233,7 @@ spec:
                             tier settles a conflict between this profile's references over one object.
                             The lower number wins. Empty means 100.
                           format: int32
+                          maximum: 2147483647
                           minimum: 1
                           type: integer
                       type: object
@@ -1876,6 +1883,7 @@ spec:
                             description: clusters is how many may always be withdrawn
                               from. Empty means 10.
                             format: int32
+                            maximum: 2147483647
                             minimum: 0
                             type: integer
                           disabled:
@@ -2094,6 +2102,7 @@ spec:
                       lower number wins, and at equal tiers the first to claim it keeps it. A
                       Profile never displaces a ClusterProfile. The default is 100.
                     format: int32
+                    maximum: 2147483647
                     minimum: 1
                     type: integer
                   validateHealths:
@@ -2739,6 +2748,7 @@ spec:
                                       tier settles a conflict between this profile's references over one object.
                                       The lower number wins. Empty means 100.
                                     format: int32
+                                    maximum: 2147483647
                                     minimum: 1
                                     type: integer
                                 type: object
@@ -3185,6 +3195,7 @@ spec:
                                       tier settles a conflict between this profile's references over one object.
                                       The lower number wins. Empty means 100.
                                     format: int32
+                                    maximum: 2147483647
                                     minimum: 1
                                     type: integer
                                 type: object

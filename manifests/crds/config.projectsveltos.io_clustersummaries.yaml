@@ -385,6 +385,8 @@ spec:
                                     recoverAfterConsecutiveFailures clears the release's history after this many
                                     failed installs in a row. Empty means 5.
                                   format: int32
+                                  maximum: 2147483647
+                                  minimum: -2147483648
                                   type: integer
                                 replace:
                                   description: |-
@@ -477,6 +479,8 @@ spec:
                                   description: maxHistory is the number of revisions
                                     kept. Empty means 2, and 0 means all.
                                   format: int32
+                                  maximum: 2147483647
+                                  minimum: -2147483648
                                   type: integer
                                 recreate:
                                   description: recreate is accepted and has no effect.
@@ -907,6 +911,7 @@ spec:
                             tier settles a conflict between this profile's references over one object.
                             The lower number wins. Empty means 100.
                           format: int32
+                          maximum: 2147483647
                           minimum: 1
                           type: integer
                         values:
@@ -968,6 +973,7 @@ spec:
                       a row, until one of its inputs changes. Removal is always retried. Empty
                       means no limit.
                     format: int32
+                    maximum: 2147483647
                     minimum: 0
                     type: integer
                   maxUpdate:
@@ -1253,6 +1259,7 @@ spec:
                             tier settles a conflict between this profile's references over one object.
                             The lower number wins. Empty means 100.
                           format: int32
+                          maximum: 2147483647
                           minimum: 1
                           type: integer
                       type: object
@@ -1902,6 +1909,7 @@ spec:
                             description: clusters is how many may always be withdrawn
                               from. Empty means 10.
                             format: int32
+                            maximum: 2147483647
                             minimum: 0
                             type: integer
                           disabled:
@@ -2120,6 +2128,7 @@ spec:
                       lower number wins, and at equal tiers the first to claim it keeps it. A
                       Profile never displaces a ClusterProfile. The default is 100.
                     format: int32
+                    maximum: 2147483647
                     minimum: 1
                     type: integer
                   validateHealths:
@@ -2418,6 +2427,7 @@ spec:
             - clusterNamespace
             - clusterType
             type: object
+            x-kubernetes-map-type: atomic
           status:
             default:
               observedGeneration: -1
@@ -2749,6 +2759,7 @@ spec:
                 description: suspensionReason says why it is paused.
                 type: string
             type: object
+            x-kubernetes-map-type: atomic
         type: object
     served: true
     storage: true

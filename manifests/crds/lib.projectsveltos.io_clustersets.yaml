@@ -155,6 +155,7 @@ spec:
                 description: maxReplicas is how many of them to pick. Empty or 0 picks
                   none.
                 format: int32
+                maximum: 2147483647
                 minimum: 0
                 type: integer
             type: object

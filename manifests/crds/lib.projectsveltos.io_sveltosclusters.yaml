@@ -95,6 +95,8 @@ spec:
                   consecutiveFailureThreshold is the number of missed heartbeats after which the
                   connection counts as Down. One is due every 30s by default. Empty means 3.
                 format: int32
+                maximum: 2147483647
+                minimum: -2147483648
                 type: integer
               data:
                 additionalProperties:

@@ -48,7 +48,7 @@ spec:
               path: /readyz
               port: probes
             timeoutSeconds: 5
-          # There is no limit. One that you add must leave 1 GiB for the Kustomize worker, on top of the hub's own needs.
+          # There is no limit. One that you add must leave room for the worker processes: see docs/guarantees.md.
           resources:
             requests:
               cpu: 100m

@@ -170,6 +170,16 @@ rules:
   - update
   - watch
 - apiGroups:
+  - flowcontrol.apiserver.k8s.io
+  resourceNames:
+  - capstan-agents
+  resources:
+  - flowschemas
+  verbs:
+  - list
+  - update
+  - watch
+- apiGroups:
   - lib.projectsveltos.io
   resources:
   - clustersets

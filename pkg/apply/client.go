@@ -15,12 +15,14 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/metadata"
+	"k8s.io/client-go/rest"
 	"k8s.io/client-go/util/retry"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	capstanv1 "capstan.dev/capstan/api/capstan/v1alpha1"
 	"capstan.dev/capstan/pkg/discovery"
 	"capstan.dev/capstan/pkg/inventory"
+	"capstan.dev/capstan/pkg/manifest"
 	"capstan.dev/capstan/pkg/plan"
 )
 
@@ -33,12 +35,13 @@ var namespaces = schema.GroupVersionResource{Version: "v1", Resource: "namespace
 type Client struct {
 	dynamic  dynamic.Interface
 	metadata metadata.Interface
+	raw      rest.Interface
 	view     *discovery.View
 }
 
-// NewClient returns a Client.
-func NewClient(dynamic dynamic.Interface, metadata metadata.Interface, view *discovery.View) *Client {
-	return &Client{dynamic: dynamic, metadata: metadata, view: view}
+// NewClient returns a Client. raw is a client of the same server that is bound to no API group.
+func NewClient(dynamic dynamic.Interface, metadata metadata.Interface, raw rest.Interface, view *discovery.View) *Client {
+	return &Client{dynamic: dynamic, metadata: metadata, raw: raw, view: view}
 }
 
 // Handle is the address of one object.
@@ -143,7 +146,7 @@ func (c *Client) Apply(ctx context.Context, h Handle, desired *unstructured.Unst
 }
 
 func (c *Client) write(ctx context.Context, h Handle, object *unstructured.Unstructured, options Options) (*unstructured.Unstructured, error) {
-	data, err := object.MarshalJSON()
+	data, err := manifest.ToJSON(object.Object)
 	if err != nil {
 		return nil, err
 	}
@@ -167,22 +170,6 @@ func (c *Client) write(ctx context.Context, h Handle, object *unstructured.Unstr
 		return endpoint.Create(ctx, object, metav1.CreateOptions{FieldManager: patch.FieldManager, DryRun: patch.DryRun})
 	}
 	return answer, err
-}
-
-// Delete deletes the very object that was read, and reports whether it is gone already.
-// Its dependants are deleted in the background, unless propagation says otherwise.
-func (c *Client) Delete(ctx context.Context, h Handle, live *unstructured.Unstructured, propagation metav1.DeletionPropagation) (gone bool, err error) {
-	if live.GetDeletionTimestamp() == nil {
-		err := c.Endpoint(h).Delete(ctx, h.ID.Name, metav1.DeleteOptions{
-			Preconditions:     metav1.NewUIDPreconditions(string(live.GetUID())),
-			PropagationPolicy: new(cmp.Or(propagation, metav1.DeletePropagationBackground)),
-		})
-		if err != nil && !isAbsent(err) {
-			return false, c.explain(h, err)
-		}
-	}
-	live, err = c.Get(ctx, h)
-	return live == nil && err == nil, err
 }
 
 // Unmark takes Capstan's label off an object that it no longer owns.

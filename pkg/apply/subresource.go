@@ -7,6 +7,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
+
+	"capstan.dev/capstan/pkg/manifest"
 )
 
 const (
@@ -67,7 +69,7 @@ func (c *Client) writeSubresource(ctx context.Context, h Handle, object *unstruc
 		object.SetNamespace(h.ID.Namespace)
 		object.SetName(h.ID.Name)
 	}
-	data, err := object.MarshalJSON()
+	data, err := manifest.ToJSON(object.Object)
 	if err != nil {
 		return nil, err
 	}

@@ -17,6 +17,9 @@ import (
 	"capstan.dev/capstan/pkg/watches"
 )
 
+// maxSelectedBytes bounds the memory of the objects that one selector keeps in view.
+const maxSelectedBytes = 128 << 20
+
 // Follower runs checks in one cluster. Those that select the same objects share a watch.
 type Follower struct {
 	apis *discovery.View
@@ -25,10 +28,32 @@ type Follower struct {
 
 // NewFollower returns a Follower.
 func NewFollower(apis *discovery.View) *Follower {
-	return &Follower{apis: apis, pool: watches.NewPool(func(live *unstructured.Unstructured) *unstructured.Unstructured {
+	keep := func(live *unstructured.Unstructured) *unstructured.Unstructured {
 		live.SetManagedFields(nil)
 		return live
-	})}
+	}
+	weigh := func(live *unstructured.Unstructured) int { return memoryOf(live.Object) }
+	return &Follower{apis: apis, pool: watches.NewBoundedPool(keep, weigh, maxSelectedBytes)}
+}
+
+// memoryOf estimates what a decoded value takes.
+func memoryOf(value any) int {
+	const valueBytes, mapBytes = 32, 256
+	size := valueBytes
+	switch value := value.(type) {
+	case string:
+		size += len(value)
+	case []any:
+		for _, item := range value {
+			size += memoryOf(item)
+		}
+	case map[string]any:
+		size += mapBytes
+		for key, field := range value {
+			size += len(key) + memoryOf(field)
+		}
+	}
+	return size
 }
 
 // Follow runs checks with a client's rights until ctx ends. The channel gives

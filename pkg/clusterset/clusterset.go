@@ -36,7 +36,7 @@ func Evaluate(set libv1.AnySet, clusters []*fleet.Cluster) (Picks, error) {
 
 	earlier := map[fleet.ClusterID]bool{}
 	for _, ref := range set.GetStatus().SelectedClusterRefs {
-		earlier[fleet.ClusterID{Type: fleet.TypeOfGroup(ref.GroupVersionKind().Group), Namespace: ref.Namespace, Name: ref.Name}] = true
+		earlier[fleet.IDOfReference(ref)] = true
 	}
 	var kept, fresh, unjoined, down []*fleet.Cluster
 	for _, cluster := range matching {

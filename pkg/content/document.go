@@ -90,7 +90,7 @@ func (d *Document[T]) read(ctx context.Context, root *corev1.Secret) ([]byte, er
 
 // Save stores a value, unless the root has changed since it was last read or written here.
 func (d *Document[T]) Save(ctx context.Context, value *T) error {
-	data, err := json.Marshal(value)
+	data, err := encode(value)
 	if err == nil {
 		err = d.write(ctx, data)
 	}
@@ -98,6 +98,14 @@ func (d *Document[T]) Save(ctx context.Context, value *T) error {
 		return fmt.Errorf("writing the %s: %w", d.name, err)
 	}
 	return nil
+}
+
+// encode spares JSON that is already encoded a second pass.
+func encode(value any) ([]byte, error) {
+	if encoded, ok := value.(*json.RawMessage); ok {
+		return *encoded, nil
+	}
+	return json.Marshal(value)
 }
 
 func (d *Document[T]) write(ctx context.Context, data []byte) error {
@@ -108,7 +116,7 @@ func (d *Document[T]) write(ctx context.Context, data []byte) error {
 	}
 	var pages Ref
 	var err error
-	if packed := Compress(data); len(packed) <= chunkSize && len(data) <= MaxSize {
+	if packed := compressQuickly(data); len(packed) <= chunkSize && len(data) <= MaxSize {
 		root.Data[dataKey] = packed
 	} else {
 		if pages, err = d.pages.Put(ctx, d.name+"-"+Digest(data)[:16], data); err != nil {
@@ -147,6 +155,7 @@ func (d *Document[T]) Version() string {
 
 func (d *Document[T]) remember(root *corev1.Secret) {
 	d.root = root.ObjectMeta.DeepCopy()
-	d.root.ManagedFields = nil
+	// With one empty entry the API server stops tracking who set which field, which makes each write cheaper.
+	d.root.ManagedFields = []metav1.ManagedFieldsEntry{{}}
 	_, d.paged = root.Data[pagesKey]
 }

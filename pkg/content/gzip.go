@@ -9,13 +9,25 @@ import (
 )
 
 // A gzip writer holds most of a megabyte of tables.
-var compressors = sync.Pool{New: func() any { return gzip.NewWriter(nil) }}
+var compressors, quickCompressors = poolOf(gzip.DefaultCompression), poolOf(gzip.BestSpeed)
+
+func poolOf(level int) *sync.Pool {
+	return &sync.Pool{New: func() any {
+		w, _ := gzip.NewWriterLevel(nil, level) // The level is valid.
+		return w
+	}}
+}
 
 // Compress returns data, gzipped.
-func Compress(data []byte) []byte {
+func Compress(data []byte) []byte { return compress(compressors, data) }
+
+// compressQuickly is for what is written again at every change.
+func compressQuickly(data []byte) []byte { return compress(quickCompressors, data) }
+
+func compress(pool *sync.Pool, data []byte) []byte {
 	var packed bytes.Buffer
-	w := compressors.Get().(*gzip.Writer)
-	defer compressors.Put(w)
+	w := pool.Get().(*gzip.Writer)
+	defer pool.Put(w)
 	w.Reset(&packed)
 	// Writing to memory cannot fail.
 	_, _ = w.Write(data)

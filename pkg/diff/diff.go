@@ -9,7 +9,8 @@ import (
 	"github.com/pmezard/go-difflib/difflib"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"sigs.k8s.io/yaml"
+
+	"capstan.dev/capstan/pkg/manifest"
 )
 
 const contextLines = 3
@@ -58,7 +59,7 @@ func lines(fields map[string]any) []string {
 	if fields == nil {
 		return nil
 	}
-	text, err := yaml.Marshal(fields)
+	text, err := manifest.ToYAML(fields)
 	if err != nil {
 		// The error could quote a value.
 		return []string{"# The object cannot be written as YAML.\n"}

@@ -35,12 +35,13 @@ type connection struct {
 	config *rest.Config
 	http   *http.Client
 	view   *discovery.View
+	charts *helm.Renderer
 
 	mu       sync.Mutex
 	accesses map[plan.Identity]*access
 }
 
-func connect(cluster *rest.Config) (*connection, error) {
+func connect(cluster *rest.Config, charts *helm.Renderer) (*connection, error) {
 	config := rest.CopyConfig(cluster)
 	// The work slots bound the load, and the server has its own fairness.
 	config.QPS = -1
@@ -50,7 +51,7 @@ func connect(cluster *rest.Config) (*connection, error) {
 	if err != nil {
 		return nil, fmt.Errorf("connecting to the cluster: %w", err)
 	}
-	c := &connection{config: config, http: httpClient, accesses: map[plan.Identity]*access{}}
+	c := &connection{charts: charts, config: config, http: httpClient, accesses: map[plan.Identity]*access{}}
 	typed, err := kubernetes.NewForConfigAndClient(config, httpClient)
 	if err != nil {
 		return nil, err
@@ -98,10 +99,10 @@ func (c *connection) open(identity plan.Identity) *access {
 	dynamicClient, _ := dynamic.NewForConfigAndClient(config, httpClient)
 	metadataClient, _ := metadata.NewForConfigAndClient(config, httpClient)
 
-	objects := apply.NewClient(dynamicClient, metadataClient, c.view)
+	objects := apply.NewClient(dynamicClient, metadataClient, typed.Discovery().RESTClient(), c.view)
 	return &access{
 		identity: identity, typed: typed, dynamic: dynamicClient, metadata: metadataClient,
-		objects: objects, releases: helm.NewClient(config, httpClient, typed.CoreV1(), objects, c.view),
+		objects: objects, releases: helm.NewClient(config, httpClient, typed.CoreV1(), objects, c.view, c.charts),
 	}
 }
 

@@ -1,7 +1,6 @@
 package engine
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -98,7 +97,7 @@ func (e *Engine) gatherPredictions(dryRuns map[plan.Profile]*dryRun) (all *plan.
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	all = &plan.Predictions{}
-	for _, profile := range slices.SortedFunc(maps.Keys(dryRuns), func(a, b plan.Profile) int { return cmp.Compare(a.String(), b.String()) }) {
+	for _, profile := range slices.SortedFunc(maps.Keys(dryRuns), plan.Profile.Compare) {
 		d := dryRuns[profile]
 		if all.Features = append(all.Features, d.predictions...); d.predictions == nil {
 			awaited = max(awaited, annexPatience-time.Since(d.began))

@@ -196,12 +196,8 @@ func (p *proposal) heirOf(id inventory.ID) string {
 }
 
 // listed returns a copy of the item that a shelf has, or a zero one.
-func (p *proposal) listed(s shelf, id inventory.ID) (item inventory.Item) {
-	p.locked(func() {
-		if items, _ := p.itemsOn(s); items[id] != nil {
-			item = *items[id]
-		}
-	})
+func (p *proposal) listed(s shelf, id inventory.ID) inventory.Item {
+	item, _ := p.itemOn(s, id)
 	return item
 }
 

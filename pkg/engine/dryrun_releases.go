@@ -113,12 +113,12 @@ func (p *proposal) judgeRelease(ctx context.Context, chart predictedRelease) {
 		return
 	}
 
-	change := releaseChange(chart, configv1.Action(chart.Action), takeover)
-	if chart.Action == helm.Upgrade {
+	change := releaseChange(chart, chart.Action, takeover)
+	if chart.Action == configv1.UpgradeAction {
 		change.Message = joinNotes(fmt.Sprintf("from version %s to %s", chart.DeployedVersion, change.Version), takeover)
 	}
 	var objects []plan.Change
-	if chart.Action != helm.NoAction {
+	if chart.Action != configv1.NoAction {
 		objects = p.predictContents(ctx, chart)
 	}
 	if i := slices.IndexFunc(objects, func(c plan.Change) bool { return c.Action == configv1.ConflictAction }); i >= 0 {

@@ -21,6 +21,7 @@ import (
 	"capstan.dev/capstan/pkg/discovery"
 	"capstan.dev/capstan/pkg/drift"
 	"capstan.dev/capstan/pkg/health"
+	"capstan.dev/capstan/pkg/helm"
 	"capstan.dev/capstan/pkg/inventory"
 	"capstan.dev/capstan/pkg/plan"
 )
@@ -50,6 +51,9 @@ type Options struct {
 	// administrators may have put in Store. It does nothing until Mailbox has given it a Plan.
 	WithoutStoredPlan bool
 
+	// Charts bounds the rendering of charts. Without it they are trusted, and rendered in this process.
+	Charts *helm.Renderer
+
 	// MaxActive bounds the features and releases that are worked on at once.
 	MaxActive int
 
@@ -76,7 +80,7 @@ type Engine struct {
 	contents   *contentCache
 	store      *store
 
-	slots chan struct{}
+	slots *slots
 	locks objectLocks
 
 	// lifetime is the context of Run. Work that outlives the run that began it hangs from here.
@@ -91,10 +95,12 @@ type Engine struct {
 	// mu guards all below, and the marked fields of runs, jobs and workers.
 	// The detector is never called with it held, since the detector calls back.
 	mu        sync.Mutex
+	observer  Observer
 	agent     plan.Agent
 	plan      *plan.Plan
 	problem   string
 	informed  bool
+	following bool
 	held      bool
 	steering  plan.Steering
 	inventory *inventory.Inventory
@@ -108,7 +114,7 @@ type Engine struct {
 
 // New returns an Engine. It makes no request until it is run.
 func New(options Options) (*Engine, error) {
-	connection, err := connect(options.Cluster)
+	connection, err := connect(options.Cluster, options.Charts)
 	if err != nil {
 		return nil, err
 	}
@@ -118,8 +124,8 @@ func New(options Options) (*Engine, error) {
 		contents: newContentCache(options.Mailbox, content.NewStore(options.Store, "copy")),
 		store:    newStore(options.Store, options.WithoutStoredPlan),
 		checks:   check.NewFollower(connection.view), monitor: health.NewMonitor(),
-		slots: make(chan struct{}, max(1, options.MaxActive)),
-		agent: options.Agent, inventory: &inventory.Inventory{},
+		slots: newSlots(options.MaxActive),
+		agent: options.Agent, observer: unobserved{}, inventory: &inventory.Inventory{},
 		runs: map[inventory.Owner]*run{}, jobs: map[inventory.ID]*job{}, waits: map[*worker][]string{},
 	}
 	e.detector = drift.NewDetector(driftObserver{e}, clock.RealClock{})
@@ -156,6 +162,7 @@ func (e *Engine) receive(next *plan.Plan, err error) {
 	if e.held = !e.mayFollow(next); !e.held {
 		e.steering = next.Steering
 		e.accept(next)
+		e.following = true
 		e.forgetAnswered()
 	} else if !wasHeld {
 		e.log.Info("The hub has gone back in time; keeping the cluster as it is until capstanctl confirm restore is run")

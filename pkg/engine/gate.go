@@ -183,6 +183,16 @@ func stateAtChecks(o order, findings check.Findings, waited time.Duration) (conf
 // recordAt returns the record of a run's feature, or nil. The engine must be locked.
 func (e *Engine) recordAt(r *run) *inventory.Record { return e.inventory.Records[r.owner] }
 
+// deployedFeature returns the last feature whose deployment began for an owner, or a zero one. The engine must not be locked.
+func (e *Engine) deployedFeature(owner inventory.Owner) plan.Feature {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	if record := e.inventory.Records[owner]; record != nil {
+		return record.Feature
+	}
+	return plan.Feature{}
+}
+
 // editRecord changes a run's record, unless there is none or the run has been replaced.
 func (e *Engine) editRecord(ctx context.Context, r *run, edit func(*inventory.Record)) {
 	e.mu.Lock()

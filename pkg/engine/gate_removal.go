@@ -80,12 +80,7 @@ func (e *Engine) awaitRemoved(ctx context.Context, r *run) error {
 
 // awaitRemovalChecks runs none for a feature that was never deployed, or whose tenant cannot remove it any more.
 func (e *Engine) awaitRemovalChecks(ctx context.Context, r *run, checks []*check.Check) error {
-	var deployed plan.Feature
-	e.locked(func() {
-		if record := e.recordAt(r); record != nil {
-			deployed = record.Feature
-		}
-	})
+	deployed := e.deployedFeature(r.owner)
 	if len(checks) == 0 || deployed.Hash == "" {
 		return nil
 	}

@@ -24,6 +24,9 @@ type preview struct {
 	// The rest is guarded by Engine.mu.
 	releases []release
 
+	// interrupt ends the rendering that is under way, if any.
+	interrupt func()
+
 	// objects is nil until the charts are rendered, and then holds nil for one that could not be.
 	objects map[inventory.ID]claims
 }
@@ -48,10 +51,12 @@ func (e *Engine) renderPreview(ctx context.Context, r *run) {
 	p := &r.preview
 	p.rendering.Lock()
 	defer p.rendering.Unlock()
+	rendering, interrupt := context.WithCancel(ctx)
+	defer interrupt()
 	var releases []release
 	if e.locked(func() {
-		if p.objects == nil {
-			releases = p.releases
+		if p.objects == nil && e.runs[r.owner] == r {
+			releases, p.interrupt = p.releases, interrupt
 		}
 	}); releases == nil {
 		return
@@ -60,7 +65,7 @@ func (e *Engine) renderPreview(ctx context.Context, r *run) {
 	w := e.workerFor(r)
 	permit := e.newPermit(r.owner.Profile, w.identity)
 	for _, release := range releases {
-		ids, err := w.cluster().releases.Preview(ctx, helm.Request{Release: *release.Release, Archive: release.archive})
+		ids, err := w.cluster().releases.Preview(rendering, helm.Request{Release: *release.Release, Archive: release.archive})
 		switch {
 		case errors.Is(err, helm.ErrUnanswered):
 			return
@@ -127,6 +132,10 @@ func (h *releaseHost) Claim(ctx context.Context, objects []apply.Handle) (inUse 
 		if r := h.runs[owner]; r != nil && r.state == configv1.FeatureProvisioned {
 			r.state = configv1.FeatureProvisioning // The served APIs have changed, or someone has removed the release.
 			h.stirred.Notify()
+		}
+		// Helm's records may be lost, and the inventory still knows that the release has run.
+		if release, _ := h.inventory.Release(h.id); release != nil {
+			inUse = release.Release.Revision > 0
 		}
 		for _, object := range objects {
 			if item := listed[object.ID]; item != nil {

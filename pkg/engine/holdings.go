@@ -14,8 +14,8 @@ import (
 )
 
 const (
-	// holdingsDelay lets changes that come together be told together.
-	holdingsDelay = 300 * time.Millisecond
+	// holdingsDelay is how long the inventory must have been still. Each account costs the hub two large writes.
+	holdingsDelay = time.Second
 
 	// annexPatience is how long an annex is held back for work that is under way.
 	annexPatience = 5 * time.Second
@@ -62,11 +62,12 @@ func (e *Engine) tellHoldings(ctx context.Context, annexes Annexes) {
 	}
 }
 
-// awaitLull waits, though not for long, until no run is at work. It returns false if ctx ends first.
+// awaitLull waits, though not for long, until the inventory is still. It returns false if ctx ends first.
 func (e *Engine) awaitLull(ctx context.Context) bool {
-	for began := time.Now(); task.Pause(ctx, holdingsDelay); {
-		var busy bool
-		if e.locked(func() { busy = e.isBusy() }); !busy || time.Since(began) > annexPatience {
+	for began, left := time.Now(), time.Duration(0); task.Pause(ctx, left); {
+		var lastEdit time.Time
+		e.locked(func() { lastEdit = e.edits.last })
+		if left = min(holdingsDelay-time.Since(lastEdit), annexPatience-time.Since(began)); left <= 0 {
 			return true
 		}
 	}
@@ -84,7 +85,7 @@ func (e *Engine) Holdings() *plan.Holdings {
 		}
 	}
 	slices.SortFunc(holdings.Features, func(a, b plan.Holding) int {
-		return cmp.Or(cmp.Compare(a.Profile.String(), b.Profile.String()), cmp.Compare(a.ID, b.ID))
+		return cmp.Or(a.Profile.Compare(b.Profile), cmp.Compare(a.ID, b.ID))
 	})
 	return holdings
 }

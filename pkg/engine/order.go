@@ -101,6 +101,12 @@ func ordersOf(p *plan.Plan, known []inventory.Owner) map[inventory.Owner]order {
 // accept makes a Plan the current one, and replaces the runs whose orders it changes.
 func (e *Engine) accept(next *plan.Plan) {
 	e.plan = next
+	for _, owner := range returned(e.inventory, next) {
+		// An engine that has seen the Plans in between only stores its position, to spare the next one the doubt.
+		if e.edited(); !e.following {
+			e.reopen(owner)
+		}
+	}
 	if next.Epoch != "" && advance(e.inventory, next) {
 		e.edited()
 	}
@@ -126,12 +132,29 @@ func (e *Engine) accept(next *plan.Plan) {
 	e.changed.Notify()
 }
 
+// reopen has a feature that is recorded as complete applied again. A Job that has run is not run again.
+func (e *Engine) reopen(owner inventory.Owner) {
+	record := e.inventory.Records[owner]
+	record.Complete = false
+	for _, item := range record.Items {
+		if !item.Finished {
+			item.Digest = ""
+		}
+	}
+	if r := e.runs[owner]; r != nil {
+		e.start(owner, r.order)
+	}
+}
+
 // start replaces an owner's run. A Helm action that the new order still wants goes on undisturbed.
 func (e *Engine) start(owner inventory.Owner, order order) {
 	previous := e.runs[owner]
 	if previous != nil {
 		previous.cancel()
 		previous.vitals.end()
+		if previous.preview.interrupt != nil {
+			previous.preview.interrupt()
+		}
 	}
 	for _, j := range e.jobs {
 		if j.worker.owner == owner && order.interrupts(j.digest) {

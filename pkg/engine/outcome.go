@@ -29,6 +29,7 @@ func (e *Engine) conclude(ctx context.Context, r *run, err error) (reason string
 	e.setHold(r, hold{})
 	if err != nil {
 		failed := failure{reasonFor(err, r.order), plan.Clip(redact.LocalPorts(err).Error(), plan.MaxMessage)}
+		e.observer.Failed(failed.reason)
 		e.setState(r, configv1.FeatureFailed, e.countFailure(r, failed))
 		return failed.reason, e.hasGivenUp(r) && r.claims != nil
 	}
@@ -41,6 +42,7 @@ func (e *Engine) conclude(ctx context.Context, r *run, err error) (reason string
 		e.logFor(r).Info("Removed", "duration", took)
 	default:
 		e.logFor(r).Info("Deployed", "duration", took)
+		e.observer.Deployed(r.owner.Feature, time.Since(r.began))
 	}
 	if r.order.feature != nil && (r.acted || r.state != configv1.FeatureProvisioned) {
 		if record := e.recordAt(r); record != nil && r.acted {
@@ -88,9 +90,4 @@ func reasonFor(err error, order order) string {
 	default:
 		return plan.ReasonDeployFailed
 	}
-}
-
-func is[E error](err error) bool {
-	_, found := errors.AsType[E](err)
-	return found
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"time"
 
 	"capstan.dev/capstan/pkg/inventory"
 )
@@ -53,11 +54,15 @@ func (w *worker) takeReleases(ctx context.Context, r *run, releases []release) (
 		ids[i] = release.id
 	}
 	var lost []*conflictError
+	absentAt := make([]time.Time, len(releases))
 	err = w.work(ctx, func() (err error) {
 		lost, err = w.takeAvailable(ctx, r, ids, func(i int) (*inventory.Item, error) {
-			adopted, err := w.cluster().releases.Predates(ctx, releases[i].ReleaseName)
+			found, adopted, err := w.cluster().releases.Find(ctx, releases[i].ReleaseName)
 			if err != nil {
 				return nil, fmt.Errorf("%s: %w", ids[i], err)
+			}
+			if !found {
+				absentAt[i] = time.Now()
 			}
 			return &inventory.Item{Adopted: adopted, Release: &inventory.Release{Objects: inventory.Items{}}}, nil
 		})
@@ -77,6 +82,7 @@ func (w *worker) takeReleases(ctx context.Context, r *run, releases []release) (
 		if conflict, ok := errors.AsType[*conflictError](r.releaseErrors[release.id]); ok && conflict.id == release.id {
 			delete(r.releaseErrors, release.id)
 		}
+		release.absentAt = absentAt[i]
 		won = append(won, release)
 		if item := w.inventory.Items(r.owner)[release.id]; item != nil && (len(lost) == 0 || r.order.feature.Settings.ContinueOnConflict) {
 			item.Position = i

@@ -9,7 +9,6 @@ import (
 
 	configv1 "capstan.dev/capstan/api/config/v1beta1"
 	"capstan.dev/capstan/pkg/inventory"
-	"capstan.dev/capstan/pkg/plan"
 	"capstan.dev/capstan/pkg/task"
 )
 
@@ -54,12 +53,7 @@ func (e *Engine) crdWarnings() sets.Set[crdWarning] {
 }
 
 func (e *Engine) awaitCRDs(ctx context.Context, warning crdWarning) error {
-	var deployed plan.Feature
-	e.locked(func() {
-		if record := e.inventory.Records[warning.owner]; record != nil {
-			deployed = record.Feature
-		}
-	})
+	deployed := e.deployedFeature(warning.owner)
 	releases, err := e.loadReleases(ctx, &deployed)
 	i := slices.IndexFunc(releases, func(release release) bool { return release.id == warning.release })
 	if i < 0 {

@@ -91,7 +91,7 @@ func (w *worker) abandonsForHooks(ctx context.Context, r *run, id inventory.ID) 
 func (h *releaseHost) uninstallOwn(ctx context.Context) error {
 	if h.recorded().Revision == 0 {
 		// It was listed but never deployed, so a release of that name may be someone else's.
-		if foreign, err := h.cluster().releases.Predates(ctx, h.id.ReleaseName()); foreign || err != nil {
+		if _, foreign, err := h.cluster().releases.Find(ctx, h.id.ReleaseName()); foreign || err != nil {
 			return err
 		}
 	}

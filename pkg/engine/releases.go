@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"sync"
+	"time"
 
 	configv1 "capstan.dev/capstan/api/config/v1beta1"
 	"capstan.dev/capstan/pkg/discovery"
@@ -16,12 +17,18 @@ import (
 	"capstan.dev/capstan/pkg/redact"
 )
 
+// absenceLife is how long a release that was seen to have no history is taken to have none still.
+const absenceLife = 10 * time.Second
+
 // release is one part of the Helm feature, with all of its inputs.
 type release struct {
 	*plan.Release
 	id      inventory.ID
 	part    plan.Part
 	archive []byte
+
+	// absentAt is when the release was seen to have no history, if it is new to the inventory.
+	absentAt time.Time
 }
 
 // fail names the release and what was being done.
@@ -190,6 +197,7 @@ func (e *Engine) actOn(ctx context.Context, r *run, release release) error {
 // requestFor returns what to ask of Helm, with what the inventory remembers. The engine must not be locked.
 func (e *Engine) requestFor(release release, settings plan.Settings) helm.Request {
 	request := helm.Request{Release: *release.Release, Archive: release.archive, Retrigger: settings.Retrigger}
+	request.Absent = time.Since(release.absentAt) < absenceLife
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	if item, _ := e.inventory.Release(release.id); item != nil && !release.Uninstall {

@@ -8,7 +8,6 @@ import (
 	"slices"
 	"time"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"capstan.dev/capstan/pkg/apply"
@@ -23,49 +22,6 @@ import (
 // namespaceGrace bounds the wait for a namespace. It is empty, so nothing is
 // lost by moving on, and any broken API group would hold it for ever.
 const namespaceGrace = 15 * time.Second
-
-// shelf is where items are listed: in an owner's record, or under one release, whoever owns that.
-type shelf struct {
-	owner   inventory.Owner
-	release *inventory.ID
-
-	// propagation says what becomes of the dependants of what is deleted. Empty means background.
-	propagation metav1.DeletionPropagation
-}
-
-func (e *Engine) itemsOn(s shelf) (inventory.Items, inventory.Owner) {
-	if s.release == nil {
-		return e.inventory.Items(s.owner), s.owner
-	}
-	if item, owner := e.inventory.Release(*s.release); item != nil {
-		return item.Release.Objects, owner
-	}
-	return nil, s.owner
-}
-
-// editItem changes an item, if it is still on the shelf.
-func (e *Engine) editItem(s shelf, id inventory.ID, edit func(*inventory.Item)) {
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	if items, _ := e.itemsOn(s); items[id] != nil {
-		edit(items[id])
-		e.edited()
-	}
-}
-
-func (e *Engine) drop(s shelf, id inventory.ID) {
-	items, owner := e.itemsOn(s)
-	if items[id] == nil {
-		return
-	}
-	delete(items, id)
-	e.clearFinding(owner, id)
-	if r := e.runs[owner]; r != nil {
-		r.acted = true
-	}
-	e.edited()
-	e.changed.Notify()
-}
 
 // phase orders removal, also across the features of a profile, so that an
 // operator outlives its custom resources whichever feature brought it.

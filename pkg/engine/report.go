@@ -15,8 +15,15 @@ import (
 	"capstan.dev/capstan/pkg/task"
 )
 
-// progressInterval is how often a Report is sent while work goes on. The one that says it has ended goes at once.
-const progressInterval = 500 * time.Millisecond
+const (
+	// progressInterval is how often a Report is sent while work goes on. The one that says it has ended goes at once.
+	progressInterval = 500 * time.Millisecond
+
+	// After a Report the next waits restFactor times as long as that one took, up to maxRest.
+	// A hub with time to spare then hears everything at once, and a busy one gets fewer writes.
+	restFactor = 4
+	maxRest    = time.Second
+)
 
 // report keeps the hub's copy of the Report current.
 func (e *Engine) report(ctx context.Context) {
@@ -35,8 +42,9 @@ func (e *Engine) report(ctx context.Context) {
 		})
 		if report != nil {
 			due, overdue = nil, false
-			if e.mailbox.Send(ctx, report) == nil {
+			if began := time.Now(); e.mailbox.Send(ctx, report) == nil {
 				delays = task.Delays(retryDelay, 10*time.Second)
+				task.Pause(ctx, min(restFactor*time.Since(began), maxRest))
 			} else {
 				// The mailbox says why the hub cannot be reached.
 				due, stirred, apisChanged = time.After(delays.Step()), nil, nil
@@ -80,8 +88,12 @@ func (e *Engine) compose() *plan.Report {
 		awaited[w.owner] = append(awaited[w.owner], objects...)
 	}
 	unclaimed, unfinished := sets.New[string](), sets.New[string]()
-	byName := func(a, b inventory.Owner) int { return cmp.Compare(a.String(), b.String()) }
-	for _, owner := range slices.SortedFunc(maps.Keys(e.runs), byName) {
+	owners := make(map[string]inventory.Owner, len(e.runs))
+	for owner := range e.runs {
+		owners[owner.String()] = owner
+	}
+	for _, name := range slices.Sorted(maps.Keys(owners)) {
+		owner := owners[name]
 		r, record := e.runs[owner], e.inventory.Records[owner]
 		switch {
 		case r.order.feature != nil:

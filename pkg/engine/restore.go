@@ -25,7 +25,7 @@ func goesBack(next *plan.Plan, inv *inventory.Inventory, current *plan.Plan) boo
 		if ordered := current.Entry(owner.Profile).Feature(owner.Feature); ordered != nil && ordered.Hash == feature.Hash {
 			continue // The old hub had asked for the same.
 		}
-		if record.Superseded(feature.Hash) || len(feature.Parts) == 0 && len(record.Items) > 0 {
+		if record.MayBePast(feature.Hash) || len(feature.Parts) == 0 && len(record.Items) > 0 {
 			return true
 		}
 	}
@@ -48,4 +48,16 @@ func advance(inv *inventory.Inventory, next *plan.Plan) (edited bool) {
 		record.Unconfirmed = unconfirmed
 	}
 	return edited || len(inv.Records) > 0 && (confirmed || next.Epoch != last.Epoch)
+}
+
+// returned lists the features that have been withdrawn or changed since the inventory's position,
+// and are back as it has them. An engine that could not write the inventory may have acted on that.
+func returned(inv *inventory.Inventory, next *plan.Plan) (owners []inventory.Owner) {
+	for owner, record := range inv.Records {
+		feature := next.Entry(owner.Profile).Feature(owner.Feature)
+		if feature != nil && record.Complete && feature.Hash == record.Feature.Hash && next.Epoch == inv.Epoch && feature.Since > inv.Sequence {
+			owners = append(owners, owner)
+		}
+	}
+	return owners
 }

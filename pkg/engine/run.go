@@ -8,16 +8,11 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
-	"k8s.io/apimachinery/pkg/util/wait"
 
 	configv1 "capstan.dev/capstan/api/config/v1beta1"
 	"capstan.dev/capstan/pkg/inventory"
 	"capstan.dev/capstan/pkg/plan"
-	"capstan.dev/capstan/pkg/task"
 )
-
-// retryDelay is the first delay after most failures.
-const retryDelay = 250 * time.Millisecond
 
 var errSuperseded = errors.New("interrupted by a newer order while")
 
@@ -121,7 +116,7 @@ func (e *Engine) stopWatching(r *run) {
 // execute attempts the order until it is carried out, and then for as long as
 // it depends on the cluster's APIs.
 func (e *Engine) execute(ctx context.Context, r *run) {
-	for backoff := r.backoff(); e.awaitUnpaused(ctx); {
+	for retries := r.newRetries(); e.awaitUnpaused(ctx); {
 		apisChanged, engineChanged := e.view.Changed(), e.changed.Next()
 		r.began = time.Now()
 		err := guarded(func() error { return e.attempt(ctx, r, apisChanged) })
@@ -140,18 +135,19 @@ func (e *Engine) execute(ctx context.Context, r *run) {
 			if r.order.paused || !e.followsAPIs(r) {
 				return
 			}
-			backoff, early = r.backoff(), apisChanged
+			retries, early = r.newRetries(), apisChanged
 		case plan.ReasonAPIUnavailable:
 			early = apisChanged
 		case plan.ReasonConflict, plan.ReasonDeliveryFailed:
 			early = engineChanged
 		}
 		if err != nil {
-			retry = time.After(backoff.Step())
+			retry = time.After(retries.delay(reason))
 		}
 		select {
 		case <-ctx.Done():
 		case <-retry:
+			retries.waited(reason)
 		case <-early:
 		}
 	}
@@ -165,15 +161,6 @@ func guarded(attempt func() error) (err error) {
 		}
 	}()
 	return attempt()
-}
-
-// backoff is slower for Helm, where each retry runs hooks and makes a
-// revision, and under a limit, which a passing fault must not use up at once.
-func (r *run) backoff() *wait.Backoff {
-	if r.owner.Feature == configv1.FeatureHelm || r.order.maxFailures() > 0 {
-		return task.Delays(2*time.Second, 3*time.Minute)
-	}
-	return task.Delays(retryDelay, 40*time.Second)
 }
 
 func (e *Engine) attempt(ctx context.Context, r *run, apisChanged <-chan struct{}) error {

@@ -53,6 +53,8 @@ func newStore(secrets corev1client.SecretInterface, withoutPlan bool) *store {
 // editCount tracks which edits of the inventory are stored.
 type editCount struct {
 	made, stored int
+	// last is when the latest was made.
+	last time.Time
 
 	// attempts counts the writes that have begun.
 	attempts int
@@ -68,6 +70,7 @@ type listing struct {
 
 func (e *Engine) edited() {
 	e.edits.made++
+	e.edits.last = time.Now()
 	e.stirred.Notify()
 }
 
@@ -85,10 +88,13 @@ func (e *Engine) isStored(owner inventory.Owner, id inventory.ID) (stored bool) 
 	return stored
 }
 
-// commit stores the edits made so far. Callers that arrive during one write share the next.
+// commit stores the edits made so far. Each write is of the whole inventory, so it lets
+// the work in hand finish first, and all who ask before it begins share it.
 func (e *Engine) commit(ctx context.Context) error {
 	var asked editCount
-	e.locked(func() { asked = e.edits })
+	if e.locked(func() { asked = e.edits }); asked.stored >= asked.made {
+		return nil
+	}
 
 	s := e.store
 	s.saving.Lock()
@@ -96,19 +102,23 @@ func (e *Engine) commit(ctx context.Context) error {
 	if s.attempts > asked.attempts {
 		return s.lastErr
 	}
+	var stored bool
+	if e.locked(func() { stored = e.edits.stored >= asked.made }); stored {
+		return nil
+	}
+	e.slots.letWorkFinish(ctx)
 
 	var snapshot json.RawMessage
 	var edits int
 	var err error
 	e.locked(func() {
-		if edits = e.edits.made; e.edits.stored < asked.made {
-			e.edits.attempts++
-			s.attempts = e.edits.attempts
-			e.inventory.Compact()
-			snapshot, err = json.Marshal(e.inventory)
-		}
+		e.edits.attempts++
+		edits, s.attempts = e.edits.made, e.edits.attempts
+		e.inventory.Compact()
+		snapshot, err = json.Marshal(e.inventory)
 	})
-	if snapshot == nil {
+	if err != nil {
+		s.lastErr = err
 		return err
 	}
 	if s.lastErr = overwrite(ctx, s.inventory, &snapshot); s.lastErr == nil {
@@ -215,6 +225,7 @@ func (e *Engine) keepHouse(ctx context.Context) {
 }
 
 func (e *Engine) tidy(ctx context.Context) error {
+	e.slots.letWorkFinish(ctx)
 	var current *plan.Plan
 	var busy bool
 	e.locked(func() { current, busy = e.plan, e.isBusy() })

@@ -36,22 +36,20 @@ func (w *worker) cluster() *access { return w.as(w.identity) }
 
 // work runs act once a slot is free.
 func (w *worker) work(ctx context.Context, act func() error) error {
-	select {
-	case w.slots <- struct{}{}:
-	case <-ctx.Done():
-		return context.Cause(ctx)
+	if err := w.slots.take(ctx); err != nil {
+		return err
 	}
-	defer func() { <-w.slots }()
+	defer w.slots.release()
 	return act()
 }
 
 // Idle gives up the slot for the length of a wait.
 func (w *worker) Idle(wait func(progress func(awaited []string)) error) error {
-	<-w.slots
+	w.slots.release()
 	defer func() {
 		w.setAwaited(nil)
 		// Even cancelled work has loose ends to tie, and the slot is given back by work.
-		w.slots <- struct{}{}
+		_ = w.slots.take(context.Background())
 	}()
 	return wait(w.setAwaited)
 }

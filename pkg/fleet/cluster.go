@@ -26,6 +26,9 @@ import (
 // DefaultMissedBeats is how many heartbeats a cluster may miss before it is silent.
 const DefaultMissedBeats = 3
 
+// maxPauseReason keeps what a user wrote small, since every summary of the cluster repeats it.
+const maxPauseReason = 200
+
 // ClusterID says where a cluster is on the hub.
 type ClusterID struct {
 	Type      configv1.ClusterType
@@ -65,6 +68,11 @@ func TypeOfGroup(group string) configv1.ClusterType {
 	default:
 		return ""
 	}
+}
+
+// IDOfReference undoes Reference. The Type is empty if its API group has no clusters.
+func IDOfReference(ref corev1.ObjectReference) ClusterID {
+	return ClusterID{Type: TypeOfGroup(ref.GroupVersionKind().Group), Namespace: ref.Namespace, Name: ref.Name}
 }
 
 // IDOf returns the ID of a cluster's object.
@@ -142,6 +150,9 @@ func NewCluster(object client.Object, agent *capstanv1.ClusterAgent, now time.Ti
 	if _, paused := object.GetAnnotations()[configv1.ClusterPausedAnnotation]; paused {
 		c.Paused = cmp.Or(c.Paused, "it has the annotation "+configv1.ClusterPausedAnnotation)
 	}
+	if why, paused := object.GetAnnotations()[capstanv1.PausedAnnotation]; paused {
+		c.Paused = cmp.Or(c.Paused, strings.TrimSuffix("it has the annotation "+capstanv1.PausedAnnotation+": "+plan.Clip(why, maxPauseReason), ": "))
+	}
 	if _, sharded := object.GetAnnotations()[configv1.ShardKeyAnnotation]; sharded {
 		c.unsupported("annotation " + configv1.ShardKeyAnnotation)
 	}
@@ -153,7 +164,10 @@ func NewCluster(object client.Object, agent *capstanv1.ClusterAgent, now time.Ti
 		}
 	}
 	// A tool that strips the label must not make the cluster stop matching until the hub puts it back.
-	if label := VersionLabel(kubernetesVersion); label != "" && c.Labels[capstanv1.KubernetesVersionLabel] == "" {
+	if c.Labels[capstanv1.KubernetesVersionLabel] != "" {
+		return c
+	}
+	if label := VersionLabel(kubernetesVersion); label != "" {
 		c.Labels = labels.Merge(c.Labels, labels.Set{capstanv1.KubernetesVersionLabel: label})
 	}
 	return c

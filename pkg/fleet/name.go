@@ -3,6 +3,8 @@ package fleet
 import (
 	"strings"
 
+	"k8s.io/apimachinery/pkg/util/validation"
+
 	"capstan.dev/capstan/pkg/content"
 )
 
@@ -15,6 +17,9 @@ func Fit(name string, limit int) string {
 	}
 	return Unique(name, limit, name)
 }
+
+// LabelValue returns a profile's or a cluster's name as the hub's labels have it.
+func LabelValue(name string) string { return Fit(name, validation.LabelValueMaxLength) }
 
 // Unique returns a name of at most limit bytes that starts like stem and ends
 // in a hash of identity, which alone keeps it apart from others.

@@ -2,7 +2,6 @@ package fleet
 
 import (
 	"context"
-	"regexp"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/util/validation"
@@ -36,6 +35,14 @@ func (id ProfileID) InPlan() plan.Profile { return plan.Profile{Kind: id.Kind(),
 
 func (id ProfileID) String() string {
 	return id.Kind() + "/" + strings.TrimPrefix(id.Namespace+"/"+id.Name, "/")
+}
+
+// SummaryLabels returns the label that the profile's summaries have. It does not say in which namespace a Profile is.
+func (id ProfileID) SummaryLabels() client.MatchingLabels {
+	if id.Namespace == "" {
+		return client.MatchingLabels{configv1.ClusterProfileNameLabel: LabelValue(id.Name)}
+	}
+	return client.MatchingLabels{configv1.ProfileNameLabel: LabelValue(id.Name)}
 }
 
 // Prerequisites returns the profiles that one of this profile's specs depends on, which are of its own kind and namespace.
@@ -79,13 +86,20 @@ func ListProfiles(ctx context.Context, reader client.Reader, namespace string) (
 	return profiles, nil
 }
 
-var typeWord = regexp.MustCompile(`(^|-)(sveltos|capi)(-|$)`)
+func hasTypeWord(name string) bool {
+	for word := range strings.SplitSeq(name, "-") {
+		if word == "sveltos" || word == "capi" {
+			return true
+		}
+	}
+	return false
+}
 
 // SummaryKey returns where the summary of a profile and a cluster is. The name is
 // Sveltos's, unless that is too long or another pair could have it too.
 func SummaryKey(profile ProfileID, cluster ClusterID) client.ObjectKey {
 	name := profile.Name + "-" + strings.ToLower(string(cluster.Type)) + "-" + cluster.Name
-	ambiguous := typeWord.MatchString(profile.Name) || strings.HasPrefix(name, "p--")
+	ambiguous := hasTypeWord(profile.Name) || strings.HasPrefix(name, "p--")
 	if profile.Namespace != "" {
 		name = "p--" + name
 	}

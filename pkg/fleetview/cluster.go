@@ -27,6 +27,7 @@ func FindCluster(ctx context.Context, c client.Reader, key client.ObjectKey, onl
 	}{{configv1.ClusterTypeSveltos, &libv1.SveltosCluster{}}, {configv1.ClusterTypeCapi, &clusterv1.Cluster{}}}
 
 	var forbidden error
+	var hidden string
 	var searched []configv1.ClusterType
 	for _, candidate := range candidates {
 		if only != "" && only != candidate.clusterType {
@@ -40,27 +41,24 @@ func FindCluster(ctx context.Context, c client.Reader, key client.ObjectKey, onl
 		case meta.IsNoMatchError(err) && candidate.clusterType == configv1.ClusterTypeCapi:
 		case apierrors.IsForbidden(err):
 			// A tenant may be able to read one kind only.
-			forbidden = fmt.Errorf("reading cluster %s: %w", key, err)
+			forbidden, hidden = fmt.Errorf("reading cluster %s: %w", key, err), kindOf(candidate.clusterType).Kind+"s"
 		default:
 			return nil, fmt.Errorf("reading cluster %s: %w", key, err)
 		}
 	}
-	if forbidden != nil {
+	switch {
+	case len(searched) == 0 && forbidden != nil:
 		return nil, forbidden
-	}
-	if len(searched) == 0 {
+	case len(searched) == 0:
 		return nil, fmt.Errorf("there is no Cluster API cluster %s: the hub does not serve %s", key, clusterv1.GroupVersion)
 	}
 
+	// A tenant may list only its own namespace.
 	var known []client.ObjectKey
 	for _, clusterType := range searched {
-		known = append(known, list(ctx, c, kindOf(clusterType))...)
+		known = slices.Concat(known, keysOf(ctx, c, kindOf(clusterType), ""), keysOf(ctx, c, kindOf(clusterType), key.Namespace))
 	}
-	resources := "sveltosclusters"
-	if slices.Contains(searched, configv1.ClusterTypeCapi) {
-		resources += ",clusters." + clusterv1.GroupVersion.Group
-	}
-	return nil, fmt.Errorf("there is no cluster %q in namespace %q; %s", key.Name, key.Namespace, suggest(key.Name, known, "kubectl get "+resources+" -A"))
+	return nil, fmt.Errorf("there is no cluster %q in namespace %q; %s%s", key.Name, key.Namespace, suggest(key.Name, known, "capstanctl get clusters -A"), notSearched(hidden))
 }
 
 func kindOf(clusterType configv1.ClusterType) schema.GroupVersionKind {
@@ -82,7 +80,7 @@ type ClusterState struct {
 // ReadClusterState reads the agent's status last, so that it is no older than the summaries.
 func ReadClusterState(ctx context.Context, c client.Reader, cluster *fleet.Cluster) (ClusterState, error) {
 	id := cluster.ID
-	summaries, err := listSummaries(ctx, c, id.Namespace, configv1.ClusterNameLabel, id.Name)
+	summaries, err := listSummaries(ctx, c, client.InNamespace(id.Namespace), client.MatchingLabels{configv1.ClusterNameLabel: fleet.LabelValue(id.Name)})
 	if err != nil {
 		return ClusterState{}, err
 	}

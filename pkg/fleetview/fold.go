@@ -2,8 +2,11 @@ package fleetview
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
+
+	configv1 "capstan.dev/capstan/api/config/v1beta1"
 )
 
 const (
@@ -13,22 +16,21 @@ const (
 	maxNamed = 20
 )
 
-// Fold merges children of the root into rows such as "3 Clusters...". Those
-// that differ only in name and time keep what is below them, so no cause is
-// lost. Healthy ones, when there are many, merge even if they differ.
+// Fold merges children of the root into rows such as "3 Clusters...". Those that
+// differ only in name and time keep what is below them, so no cause is lost. Those
+// with nothing of their own to say, when there are many, merge even if they differ.
 func Fold(root Node) Node {
-	healthy := 0
+	root = foldObjects(root)
+	quiet := map[string]int{}
 	for _, child := range root.Children {
-		if child.healthy {
-			healthy++
-		}
+		quiet[child.quietKind()]++
 	}
 
 	var groups [][]Node
 	indexes := map[string]int{}
 	for _, child := range root.Children {
-		key := child.Kind
-		if !child.healthy || healthy <= maxUnfolded {
+		key := child.quietKind()
+		if key == "" || quiet[key] <= maxUnfolded {
 			key = child.state()
 		}
 		if _, found := indexes[key]; !found {
@@ -42,6 +44,39 @@ func Fold(root Node) Node {
 		root.Children[i] = merge(group)
 	}
 	return root
+}
+
+// quietKind is shared by nodes that are healthy, and by those that were until their cluster stopped being ready. It is empty for others.
+func (n *Node) quietKind() string {
+	if n.Healthy || n.Status == configv1.ClusterNotReadyReason && !slices.ContainsFunc(n.Children, func(child Node) bool { return !child.Healthy }) {
+		return n.Kind + " " + n.Status
+	}
+	return ""
+}
+
+// foldObjects gives one row to the unremarkable objects of each feature that has many.
+func foldObjects(node Node) Node {
+	var others, objects []Node
+	for _, child := range node.Children {
+		if child.Status == statusApplied || child.Status == statusOwned {
+			objects = append(objects, child)
+		} else {
+			others = append(others, foldObjects(child))
+		}
+	}
+	if len(objects) > maxUnfolded {
+		kinds := map[string]int32{}
+		for _, object := range objects {
+			kinds[object.Kind]++
+		}
+		var counts []count
+		for _, kind := range slices.Sorted(maps.Keys(kinds)) {
+			counts = append(counts, count{kinds[kind], kind})
+		}
+		objects = []Node{{Name: fmt.Sprintf("%d objects...", len(objects)), Status: objects[0].Status, Message: tell(counts...), Healthy: true}}
+	}
+	node.Children = slices.Concat(others, objects)
+	return node
 }
 
 // state is all that a node says, but for its own name and any times.
@@ -64,15 +99,11 @@ func merge(group []Node) Node {
 		merged.Message, merged.Notes, merged.Children = "", nil, nil
 	}
 
-	var names []string
-	for _, node := range group[:min(len(group), maxNamed)] {
-		names = append(names, node.Name)
-	}
-	members := strings.Join(names, ", ")
-	if len(group) > maxNamed {
-		members += fmt.Sprintf(" and %d more", len(group)-maxNamed)
+	names := make([]string, len(group))
+	for i, node := range group {
+		names[i] = node.Name
 	}
 	merged.Kind, merged.Name = "", fmt.Sprintf("%d %ss...", len(group), merged.Kind)
-	merged.Notes = append([]string{members}, merged.Notes...)
+	merged.Notes = append([]string{Sample(names, maxNamed, len(names))}, merged.Notes...)
 	return merged
 }

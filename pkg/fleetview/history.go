@@ -2,17 +2,15 @@ package fleetview
 
 import (
 	"fmt"
-	"io"
 	"slices"
 	"strconv"
 	"strings"
-	"text/tabwriter"
 	"time"
 
-	"k8s.io/apimachinery/pkg/util/duration"
-
 	configv1 "capstan.dev/capstan/api/config/v1beta1"
+	"capstan.dev/capstan/pkg/printable"
 	"capstan.dev/capstan/pkg/rollout"
+	"capstan.dev/capstan/pkg/terminal"
 )
 
 // FindRevision returns the entry of a history that has a number or an id.
@@ -46,27 +44,26 @@ func PreviousRevision(status *configv1.ProfileStatus) (configv1.RevisionRecord, 
 	return untried[0], true
 }
 
-// PrintHistory prints entries as a table, with a row for each change, and marks the one that runs.
-func PrintHistory(out io.Writer, history []configv1.RevisionRecord, running string, now time.Time) error {
-	rows := []string{"NUMBER\tREVISION\tAGE\tOUTCOME\tCHANGES"}
+// WriteHistory adds entries as a table, with a row for each change, and marks the one that runs.
+func WriteHistory(page *terminal.Page, history []configv1.RevisionRecord, running string, now time.Time) {
+	table := terminal.Table{Columns: terminal.Columns("NUMBER", "REVISION", "AGE", "OUTCOME", "CHANGES")}
 	for _, record := range history {
 		number := strconv.FormatInt(record.Number, 10)
 		if record.Revision == running {
 			number += " *"
 		}
-		cells := fmt.Sprintf("%s\t%s\t%s\t%s\t", number, record.Revision, duration.HumanDuration(max(now.Sub(record.Time.Time), 0)), record.Outcome)
-		if len(record.Changes) == 0 {
-			rows = append(rows, cells+"<none>")
+		changes := record.Changes
+		if len(changes) == 0 {
+			changes = []string{"<none>"}
 		}
-		for _, change := range record.Changes {
-			rows, cells = append(rows, cells+Printable(change)), "\t\t\t\t"
+		first := terminal.Cells(number, record.Revision, Age(record.Time.Time, now), "", changes[0])
+		first.Cells[3] = colored(string(record.Outcome))
+		table.Rows = append(table.Rows, first)
+		for _, change := range changes[1:] {
+			table.Rows = append(table.Rows, terminal.Cells("", "", "", "", change))
 		}
 	}
-	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
-	if _, err := io.WriteString(table, strings.Join(rows, "\n")+"\n"); err != nil {
-		return err
-	}
-	return table.Flush()
+	page.Table(table)
 }
 
 // DescribeHeld says in full what a confirmation would let go.
@@ -75,12 +72,12 @@ func DescribeHeld(held configv1.HeldRemoval) string {
 	if held.Reason == configv1.HeldForItems {
 		lines[0] = fmt.Sprintf("Removal %s uninstalls:", held.ID)
 		for _, item := range held.Items {
-			lines = append(lines, "  "+Printable(item))
+			lines = append(lines, "  "+printable.Line(item))
 		}
 		lines = append(lines, fmt.Sprintf("from %s:", rollout.Clusters(held.Count)))
 	}
 	for _, cluster := range held.Clusters {
-		lines = append(lines, "  "+Printable(cluster))
+		lines = append(lines, "  "+printable.Line(cluster))
 	}
 	if more := int(held.Count) - len(held.Clusters); more > 0 {
 		lines = append(lines, fmt.Sprintf("  and %d more", more))

@@ -1,7 +1,6 @@
 package fleetview
 
 import (
-	"strings"
 	"testing"
 
 	. "github.com/onsi/gomega"
@@ -9,6 +8,7 @@ import (
 
 	capstanv1 "capstan.dev/capstan/api/capstan/v1alpha1"
 	configv1 "capstan.dev/capstan/api/config/v1beta1"
+	"capstan.dev/capstan/pkg/terminal"
 )
 
 // rolling is a profile of three clusters, with the reasons of its Ready and Healthy conditions.
@@ -84,8 +84,8 @@ func TestHistory(t *testing.T) {
 		{Number: 9, Revision: "ccc", Time: earlier, Outcome: configv1.RevisionSuperseded, Changes: []string{"three"}},
 		{Number: 10, Revision: "ddd", Time: earlier, Outcome: configv1.RevisionDeployed, Changes: []string{"four"}},
 	}}
-	var out strings.Builder
-	g.Expect(PrintHistory(&out, status.History, status.RunningRevision, now)).To(Succeed())
+	var out terminal.Page
+	WriteHistory(&out, status.History, status.RunningRevision, now)
 	g.Expect("\n" + out.String()).To(Equal(`
 NUMBER  REVISION  AGE  OUTCOME     CHANGES
 7       aaa       5m   Deployed    <none>

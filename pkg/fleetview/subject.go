@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"slices"
 	"strings"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -19,9 +18,7 @@ import (
 func FindRollout(ctx context.Context, c client.Reader, name, namespace, defaultNamespace string) (client.Object, error) {
 	kinds := []string{configv1.ClusterProfileKind, configv1.ProfileKind, configv1.ClusterPromotionKind}
 	if written, rest, qualified := strings.Cut(name, "/"); qualified {
-		// kubectl prints a kind with its group, and takes a plural.
-		kind, _, _ := strings.Cut(written, ".")
-		kinds = slices.DeleteFunc(kinds, func(known string) bool { return !strings.EqualFold(known, strings.TrimSuffix(kind, "s")) })
+		kinds = kindsCalled(written, kinds...)
 		if name = rest; len(kinds) == 0 || name == "" || strings.Contains(name, "/") {
 			return nil, fmt.Errorf("cannot read %q: write NAME, clusterprofile/NAME, profile/NAME or clusterpromotion/NAME", written+"/"+rest)
 		}
@@ -50,10 +47,7 @@ func FindRollout(ctx context.Context, c client.Reader, name, namespace, defaultN
 	if forbidden != nil {
 		return nil, forbidden
 	}
-	var known []client.ObjectKey
-	for _, kind := range []string{configv1.ClusterProfileKind, configv1.ProfileKind, configv1.ClusterPromotionKind} {
-		known = append(known, list(ctx, c, configv1.GroupVersion.WithKind(kind))...)
-	}
+	known := RolloutKeys(ctx, c, "")
 	return nil, fmt.Errorf("there is no %s %q; %s", strings.Join(kinds, " or "), name, suggest(name, known, "kubectl get clusterprofiles,profiles,clusterpromotions -A"))
 }
 

@@ -1,14 +1,11 @@
 package fleetview
 
 import (
-	"context"
 	"fmt"
 	"slices"
 	"strconv"
 	"strings"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
@@ -16,21 +13,6 @@ const (
 	maxTypos       = 2
 	maxSuggestions = 3
 )
-
-// list returns the objects of a kind, or none if they cannot be listed: a
-// suggestion is not worth an error.
-func list(ctx context.Context, c client.Reader, kind schema.GroupVersionKind) []client.ObjectKey {
-	var objects metav1.PartialObjectMetadataList
-	objects.SetGroupVersionKind(kind.GroupVersion().WithKind(kind.Kind + "List"))
-	if c.List(ctx, &objects) != nil {
-		return nil
-	}
-	keys := make([]client.ObjectKey, len(objects.Items))
-	for i := range objects.Items {
-		keys[i] = client.ObjectKeyFromObject(&objects.Items[i])
-	}
-	return keys
-}
 
 // Nearest returns the few known words that a word is most likely a misspelling of.
 func Nearest(word string, known []string) []string {

@@ -2,6 +2,7 @@ package fleetview
 
 import (
 	"cmp"
+	"fmt"
 	"path"
 	"slices"
 	"strings"
@@ -12,37 +13,27 @@ import (
 
 	capstanv1 "capstan.dev/capstan/api/capstan/v1alpha1"
 	configv1 "capstan.dev/capstan/api/config/v1beta1"
+	"capstan.dev/capstan/pkg/fleet"
 )
 
-const (
-	// statusPending is shown in place of a status that is missing or describes an older spec.
-	statusPending = "Pending"
-
-	// statusHeld is that of a summary whose withdrawal waits for a confirmation.
-	statusHeld = "Held"
-
-	// statusNotSelected is that of a Cluster API cluster which the hub has had no cause to contact.
-	statusNotSelected = "NotSelected"
-)
-
-// Node is one row of a tree.
+// Node is one row of a tree, and what "describe" prints.
 type Node struct {
 	// Kind is empty for a feature.
-	Kind, Name string
-	Status     string
+	Kind   string `json:"kind,omitempty"`
+	Name   string `json:"name"`
+	Status string `json:"status"`
 	// Since is when Status began, or zero if that is not known.
-	Since time.Time
+	Since time.Time `json:"since,omitzero"`
 	// Message is a few words, for a column.
-	Message string
+	Message string `json:"message,omitempty"`
 	// Notes are of any length: causes, awaited objects and drift.
-	Notes    []string
-	Children []Node
-
-	// healthy means that neither the node nor anything below it needs attention.
-	healthy bool
+	Notes []string `json:"notes,omitempty"`
+	// Healthy means that neither the node nor anything below it needs attention.
+	Healthy  bool   `json:"healthy"`
+	Children []Node `json:"children,omitempty"`
 }
 
-func clusterTree(state ClusterState) Node {
+func clusterTree(state ClusterState, deployed Deployed) Node {
 	node, agent := Node{Kind: kindOf(state.ID.Type).Kind, Name: state.ID.String()}, state.Agent
 	if state.ID.Type == configv1.ClusterTypeCapi && state.Ready() == nil && len(state.Summaries) == 0 {
 		node.Status = statusNotSelected
@@ -50,7 +41,7 @@ func clusterTree(state ClusterState) Node {
 		return node
 	}
 	for _, summary := range state.Summaries {
-		child := summaryNode(summary.Spec.Profile.Kind, summary.Spec.Profile.Name, &summary)
+		child := summaryNode(summary.Spec.Profile.Kind, summary.Spec.Profile.Name, &summary, deployed)
 		node.Children = append(node.Children, child)
 	}
 	sortByUrgency(node.Children)
@@ -82,12 +73,13 @@ func clusterTree(state ClusterState) Node {
 	return node
 }
 
-func profileTree(kind string, profile configv1.AnyProfile, summaries []configv1.ClusterSummary) Node {
-	node := Node{Kind: kind, Name: path.Join(profile.GetNamespace(), profile.GetName())}
-	for _, summary := range summaries {
-		child := summaryNode("Cluster", path.Join(summary.Spec.ClusterNamespace, summary.Spec.ClusterName), &summary)
-		if running := profile.GetStatus().RunningRevision; running != "" && isBehind(&summary, running) {
-			child.Message, child.healthy = strings.TrimPrefix(child.Message+", awaits "+running, ", "), false
+// profileTree takes a Deployed, which may be nil, for each summary.
+func profileTree(profile configv1.AnyProfile, summaries []configv1.ClusterSummary, deployed []Deployed) Node {
+	node := Node{Kind: fleet.ProfileIDOf(profile).Kind(), Name: path.Join(profile.GetNamespace(), profile.GetName())}
+	for i, summary := range summaries {
+		child := summaryNode("Cluster", path.Join(summary.Spec.ClusterNamespace, summary.Spec.ClusterName), &summary, deployed[i])
+		if running := profile.GetStatus().RunningRevision; running != "" && IsBehind(&summary, running) {
+			child.Message, child.Healthy = strings.TrimPrefix(child.Message+", awaits "+running, ", "), false
 		}
 		node.Children = append(node.Children, child)
 	}
@@ -102,19 +94,26 @@ func profileTree(kind string, profile configv1.AnyProfile, summaries []configv1.
 	return node
 }
 
-func isBehind(summary *configv1.ClusterSummary, running string) bool {
+// IsBehind reports whether a summary has yet to be given the revision that its profile runs.
+func IsBehind(summary *configv1.ClusterSummary, running string) bool {
 	spec := &summary.Spec
 	return spec.Revision != running && !spec.Leaving && summary.DeletionTimestamp == nil && spec.ClusterProfileSpec.SyncMode != configv1.SyncModeOneTime
 }
 
-func summaryNode(kind, name string, summary *configv1.ClusterSummary) Node {
+func summaryNode(kind, name string, summary *configv1.ClusterSummary, deployed Deployed) Node {
 	node, status := Node{Kind: kind, Name: name}, summary.Status
+	profile, _, _ := fleet.PairOf(summary)
 	for _, feature := range status.FeatureSummaries {
 		child := featureNode(feature)
+		for _, owned := range deployed[profile] {
+			if owned.FeatureID == feature.FeatureID {
+				child.addObjects(owned)
+			}
+		}
 		if feature.FeatureID == configv1.FeatureHelm {
 			for _, release := range status.HelmReleaseSummaries {
 				child.Children = append(child.Children, releaseNode(release, feature.FailureMessage))
-				child.healthy = child.healthy && release.Warning == ""
+				child.Healthy = child.Healthy && release.Warning == ""
 			}
 		}
 		node.Children = append(node.Children, child)
@@ -123,9 +122,13 @@ func summaryNode(kind, name string, summary *configv1.ClusterSummary) Node {
 	if status.Revision != "" {
 		node.Message = "revision " + status.Revision
 	}
+	// A pause of the whole cluster, or of the whole profile, is said there.
+	if metav1.HasAnnotation(summary.ObjectMeta, configv1.ClusterPausedAnnotation) {
+		node.Message, node.Healthy = strings.TrimPrefix(node.Message+", paused", ", "), false
+	}
 	if healthy := meta.FindStatusCondition(status.Conditions, configv1.HealthyCondition); healthy != nil && healthy.Status == metav1.ConditionFalse {
-		if node.healthy = false; node.Status == configv1.ProvisionedReason {
-			node.Status, node.Since, node.Notes = healthy.Reason, healthy.LastTransitionTime.Time, append(node.Notes, healthy.Message)
+		if node.Healthy = false; node.Status == configv1.ProvisionedReason {
+			node.Status, node.Since, node.Notes = healthy.Reason, healthy.LastTransitionTime.UTC(), append(node.Notes, healthy.Message)
 		}
 	}
 	if summary.Spec.Leaving && summary.Spec.ClusterProfileSpec.SyncMode != configv1.SyncModeDryRun {
@@ -137,7 +140,7 @@ func summaryNode(kind, name string, summary *configv1.ClusterSummary) Node {
 func featureNode(feature configv1.FeatureSummary) Node {
 	node := Node{Name: string(feature.FeatureID), Status: string(feature.Status), Message: feature.FailureReason}
 	if feature.Status == configv1.FeatureProvisioned && feature.LastAppliedTime != nil {
-		node.Since = feature.LastAppliedTime.Time
+		node.Since = feature.LastAppliedTime.UTC()
 	}
 	if feature.FailureMessage != "" {
 		node.Notes = append(node.Notes, feature.FailureMessage)
@@ -149,8 +152,28 @@ func featureNode(feature configv1.FeatureSummary) Node {
 		node.Children = append(node.Children, driftNode(drift))
 	}
 	// Repaired drift is shown too: someone wants to know where their edit went.
-	node.healthy = feature.Status == configv1.FeatureProvisioned && len(feature.Drift) == 0
+	node.Healthy = feature.Status == configv1.FeatureProvisioned && len(feature.Drift) == 0
 	return node
+}
+
+// addObjects adds those of a feature's objects that have no row yet, as a drifted one has.
+func (n *Node) addObjects(owned configv1.DeployedFeature) {
+	drifted := slices.Clone(n.Children)
+	for _, object := range owned.Resources {
+		node := Node{Kind: object.Kind, Name: path.Join(object.Namespace, object.Name), Status: statusOwned, Healthy: true}
+		if n.Status == string(configv1.FeatureProvisioned) {
+			node.Status = statusApplied
+		}
+		if object.DeploymentType == configv1.DeploymentTypeLocal {
+			node.Message = "on the hub"
+		}
+		if !slices.ContainsFunc(drifted, func(other Node) bool { return other.Kind == node.Kind && other.Name == node.Name }) {
+			n.Children = append(n.Children, node)
+		}
+	}
+	if owned.Omitted > 0 {
+		n.Notes = append(n.Notes, fmt.Sprintf("The agent has left %d more out of its list, for its size.", owned.Omitted))
+	}
 }
 
 func releaseNode(release configv1.HelmReleaseSummary, featureFailure string) Node {
@@ -171,12 +194,13 @@ func releaseNode(release configv1.HelmReleaseSummary, featureFailure string) Nod
 	if release.Warning != "" {
 		node.Notes = append(node.Notes, "Warning: "+release.Warning)
 	}
+	node.Healthy = node.Status == string(configv1.HelmReleaseManaging) && release.Warning == ""
 	return node
 }
 
 func driftNode(drift configv1.ObjectDrift) Node {
 	kind, name, _ := strings.Cut(drift.Object, " ")
-	node := Node{Kind: kind, Name: name, Status: string(drift.State), Since: drift.Time.Time, Message: "drift"}
+	node := Node{Kind: kind, Name: name, Status: string(drift.State), Since: drift.Time.UTC(), Message: "drift"}
 	if drift.Manager != "" {
 		node.Message += " by " + drift.Manager
 	}
@@ -201,12 +225,12 @@ func currentReady(conditions []metav1.Condition, observed, generation int64) *me
 func (n *Node) describe(ready *metav1.Condition) {
 	if ready == nil {
 		n.Status = statusPending
-		n.Notes = append(n.Notes, "The hub has not yet reported on the current spec. If this lasts, check that capstan-hub is running.")
+		n.Notes = append(n.Notes, "The hub has not yet reported on the current spec. If this lasts over 15 s, check that capstan-hub is running.")
 		return
 	}
-	n.Status, n.Since = ready.Reason, ready.LastTransitionTime.Time
-	n.healthy = ready.Status == metav1.ConditionTrue &&
-		!slices.ContainsFunc(n.Children, func(child Node) bool { return !child.healthy })
+	n.Status, n.Since = ready.Reason, ready.LastTransitionTime.UTC()
+	n.Healthy = ready.Status == metav1.ConditionTrue &&
+		!slices.ContainsFunc(n.Children, func(child Node) bool { return !child.Healthy })
 
 	// The message sums up what is below, so it is needed only where that says nothing.
 	explained := slices.ContainsFunc(n.Children, func(child Node) bool { return child.explains(ready.Reason) })
@@ -226,7 +250,7 @@ func sortByUrgency(nodes []Node) {
 		switch {
 		case node.Status == configv1.FailedReason || node.Status == configv1.UnhealthyReason:
 			return 2
-		case !node.healthy:
+		case !node.Healthy:
 			return 1
 		}
 		return 0

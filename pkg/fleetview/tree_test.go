@@ -1,9 +1,7 @@
 package fleetview
 
 import (
-	"flag"
 	"fmt"
-	"os"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -15,9 +13,9 @@ import (
 	capstanv1 "capstan.dev/capstan/api/capstan/v1alpha1"
 	configv1 "capstan.dev/capstan/api/config/v1beta1"
 	"capstan.dev/capstan/pkg/fleet"
+	"capstan.dev/capstan/pkg/terminal"
+	"capstan.dev/capstan/test/snapshot"
 )
-
-var update = flag.Bool("update", false, "rewrite the golden files")
 
 var (
 	now     = time.Date(2026, 3, 1, 12, 0, 0, 0, time.UTC)
@@ -69,32 +67,56 @@ func TestTrees(t *testing.T) {
 		Status:     configv1.ProfileStatus{Conditions: ready(metav1.ConditionFalse, configv1.InvalidSpecReason, `clusterSelector: unknown field "matchLabel"`)},
 	}
 
+	policy := waiting("policy", "edge-1")
+	policy.Annotations = map[string]string{configv1.ClusterPausedAnnotation: "true"}
+	policy.Status.HelmReleaseSummaries, policy.Status.FeatureSummaries = nil, drifted("policy", "edge-1").Status.FeatureSummaries
+	policy.Status.FeatureSummaries = append(policy.Status.FeatureSummaries, configv1.FeatureSummary{
+		FeatureID: configv1.FeatureKustomize, Status: configv1.FeatureProvisioning, Awaiting: []string{"Deployment addons/exporter"},
+	})
+	policy.Status.FeatureSummaries[0].FeatureID = configv1.FeatureResources
+	owned := Deployed{{Name: "policy"}: {
+		{FeatureID: configv1.FeatureResources, Resources: objects("Deployment gate", "ConfigMap a", "ConfigMap b", "ConfigMap c", "Service gate")},
+		{FeatureID: configv1.FeatureKustomize, Resources: objects("Deployment exporter"), Omitted: 7},
+	}}
+	withObjects := clusterTree(ClusterState{ID: edge, Agent: connected, Summaries: []configv1.ClusterSummary{policy}}, owned)
+
+	unheard := []configv1.ClusterSummary{failedIngress("edge-1", missingKey)}
+	for _, summary := range onEdge[:4] {
+		summary.Status.Conditions = silent.Status.Conditions
+		unheard = append(unheard, summary)
+	}
+	long := failedIngress("edge-1", missingKey)
+	long.Spec.Profile.Name = strings.Repeat("very-long-", 8) + "name"
+
 	tests := map[string]struct {
 		tree  Node
 		width int
 	}{
-		"cluster":            {tree: Fold(clusterTree(ClusterState{ID: edge, Agent: connected, Summaries: onEdge}))},
-		"cluster-unfolded":   {tree: clusterTree(ClusterState{ID: edge, Agent: connected, Summaries: onEdge})},
-		"cluster-new":        {tree: Fold(clusterTree(ClusterState{ID: edge}))},
-		"cluster-agentless":  {tree: clusterTree(ClusterState{ID: edge, Agent: agentless})},
-		"cluster-troubled":   {tree: clusterTree(ClusterState{ID: workload, Agent: troubled, Summaries: onEdge[:1]})},
-		"cluster-unselected": {tree: clusterTree(ClusterState{ID: workload})},
-		"profile":            {tree: Fold(profileTree(configv1.ClusterProfileKind, ingress, ofIngress)), width: 80},
-		"profile-stalled":    {tree: Fold(profileTree(configv1.ProfileKind, stalled, nil))},
+		"cluster":                  {tree: Fold(clusterTree(ClusterState{ID: edge, Agent: connected, Summaries: onEdge}, nil))},
+		"cluster-unfolded":         {tree: clusterTree(ClusterState{ID: edge, Agent: connected, Summaries: onEdge}, nil)},
+		"cluster-new":              {tree: Fold(clusterTree(ClusterState{ID: edge}, nil))},
+		"cluster-agentless":        {tree: clusterTree(ClusterState{ID: edge, Agent: agentless}, nil)},
+		"cluster-troubled":         {tree: clusterTree(ClusterState{ID: workload, Agent: troubled, Summaries: onEdge[:1]}, nil)},
+		"cluster-unselected":       {tree: clusterTree(ClusterState{ID: workload}, nil)},
+		"cluster-silent":           {tree: Fold(clusterTree(ClusterState{ID: edge, Agent: troubled, Summaries: unheard}, nil)), width: 80},
+		"cluster-objects":          {tree: Fold(withObjects), width: 80},
+		"cluster-objects-unfolded": {tree: withObjects, width: 80},
+		"cluster-long-name":        {tree: clusterTree(ClusterState{ID: edge, Agent: connected, Summaries: []configv1.ClusterSummary{long}}, nil), width: 80},
+		"profile":                  {tree: Fold(profileTree(ingress, ofIngress, make([]Deployed, len(ofIngress)))), width: 80},
+		"profile-stalled":          {tree: Fold(profileTree(stalled, nil, nil))},
 	}
 	for name, test := range tests {
 		t.Run(name, func(t *testing.T) {
-			g := NewWithT(t)
-			var out strings.Builder
-			g.Expect(Print(&out, test.tree, now, test.width)).To(Succeed())
-
-			golden := filepath.Join("testdata", name+".golden")
-			if *update {
-				g.Expect(os.WriteFile(golden, []byte(out.String()), 0o644)).To(Succeed())
-			}
-			g.Expect(os.ReadFile(golden)).To(BeEquivalentTo(out.String()), out.String())
+			matchPage(t, name, test.width, func(page *terminal.Page) { test.tree.Write(page, now) })
 		})
 	}
+}
+
+func matchPage(t *testing.T, name string, width int, write func(*terminal.Page)) {
+	t.Helper()
+	page := &terminal.Page{Width: width}
+	write(page)
+	snapshot.Match(t, filepath.Join("testdata", name+".golden"), page.String())
 }
 
 func TestAWarningIsNotFoldedAway(t *testing.T) {
@@ -104,10 +126,18 @@ func TestAWarningIsNotFoldedAway(t *testing.T) {
 	}
 	summaries[1].Status.HelmReleaseSummaries[0].Warning = "CRD routes.example.com is out of date"
 
-	g := NewWithT(t)
-	var out strings.Builder
-	g.Expect(Print(&out, Fold(profileTree(configv1.ClusterProfileKind, &configv1.ClusterProfile{}, summaries)), now, 0)).To(Succeed())
-	g.Expect(out.String()).To(MatchRegexp(`Cluster/fleet/edge-1 .*\n.*Helm.*\n.*Release/addons/ingress.*\n.*Warning: CRD routes.example.com is out of date\n.*5 Clusters`))
+	var out terminal.Page
+	Fold(profileTree(&configv1.ClusterProfile{}, summaries, make([]Deployed, len(summaries)))).Write(&out, now)
+	NewWithT(t).Expect(out.String()).To(MatchRegexp(`Cluster/fleet/edge-1 .*\n.*Helm.*\n.*Release/addons/ingress.*\n.*Warning: CRD routes.example.com is out of date\n.*5 Clusters`))
+}
+
+// objects takes each as "KIND NAME".
+func objects(names ...string) (resources []configv1.DeployedResource) {
+	for _, name := range names {
+		kind, name, _ := strings.Cut(name, " ")
+		resources = append(resources, configv1.DeployedResource{ResourceName: configv1.ResourceName{Kind: kind, Namespace: "addons", Name: name}})
+	}
+	return resources
 }
 
 func ready(status metav1.ConditionStatus, reason, message string) []metav1.Condition {

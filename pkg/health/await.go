@@ -15,6 +15,7 @@ import (
 	"k8s.io/apimachinery/pkg/watch"
 
 	"capstan.dev/capstan/pkg/apply"
+	"capstan.dev/capstan/pkg/task"
 )
 
 // rewatchDelay paces a wait whose watch broke.
@@ -72,10 +73,8 @@ func follow(ctx context.Context, client *apply.Client, object apply.Handle, goal
 		if err != nil && ctx.Err() == nil {
 			note(err.Error())
 		}
-		select {
-		case <-ctx.Done():
+		if !task.Pause(ctx, rewatchDelay) {
 			return ctx.Err()
-		case <-time.After(rewatchDelay):
 		}
 	}
 }

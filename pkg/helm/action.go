@@ -2,12 +2,13 @@ package helm
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 
 	"helm.sh/helm/v3/pkg/action"
+	"helm.sh/helm/v3/pkg/chart"
 	"helm.sh/helm/v3/pkg/release"
 	"k8s.io/utils/ptr"
 
@@ -16,8 +17,6 @@ import (
 	"capstan.dev/capstan/pkg/plan"
 )
 
-const defaultRecoverAfter = 5
-
 func (s *session) install(ctx context.Context, request Request, revisions history) (*release.Release, error) {
 	options := request.Options
 	if options.CreateNamespace {
@@ -25,12 +24,12 @@ func (s *session) install(ctx context.Context, request Request, revisions histor
 			return nil, err
 		}
 	}
-	if revisions.failedInstalls() >= max(1, int(ptr.Deref(options.RecoverAfter, defaultRecoverAfter))) {
+	if revisions.failedInstalls() >= max(1, int(ptr.Deref(options.RecoverAfter, plan.DefaultRecoverAfter))) {
 		if err := s.clearHistory(revisions); err != nil {
 			return nil, err
 		}
 	}
-	wanted, values, err := request.load()
+	blank, values, admit, err := s.prepare(ctx, request, s.installing())
 	if err != nil {
 		return nil, err
 	}
@@ -38,13 +37,13 @@ func (s *session) install(ctx context.Context, request Request, revisions histor
 	s.helm.Releases.MaxHistory = options.MaxHistory
 	install := action.NewInstall(s.helm)
 	install.ReleaseName, install.Namespace = s.name.Name, s.name.Namespace
-	install.Replace, install.SkipCRDs, install.PostRenderer = len(revisions) > 0, true, s.admit(ctx, request, s.installing())
+	install.Replace, install.SkipCRDs, install.PostRenderer = len(revisions) > 0, true, admit
 	install.Wait, install.WaitForJobs, install.Timeout = options.Wait || options.Atomic, options.WaitForJobs, options.Timeout
 	install.DisableHooks, install.Labels, install.Description = options.NoInstallHooks, options.Labels, options.Description
-	install.SkipSchemaValidation, install.SubNotes, install.TakeOwnership = options.SkipSchemaValidation, options.SubNotes, request.takesOwnership()
+	install.TakeOwnership = request.takesOwnership()
 
 	// Run takes no context on purpose: a cancelled RunWithContext returns while it goes on applying.
-	revision, err := install.Run(wanted, values)
+	revision, err := install.Run(blank, values)
 	if err == nil {
 		return revision, s.records.updateErr
 	}
@@ -66,19 +65,20 @@ func (s *session) clearHistory(revisions history) error {
 }
 
 func (s *session) upgrade(ctx context.Context, request Request, revisions history) (*release.Release, error) {
-	wanted, values, err := request.load()
+	blank, values, admit, err := s.prepare(ctx, request, s.next(revisions))
 	if err != nil {
 		return nil, err
 	}
 	options := request.Options
 	upgrade := action.NewUpgrade(s.helm)
 	upgrade.Namespace, upgrade.MaxHistory, upgrade.Force = s.name.Namespace, options.MaxHistory, options.Force
-	upgrade.ResetValues, upgrade.PostRenderer = true, s.admit(ctx, request, s.next(revisions))
+	upgrade.ResetValues, upgrade.PostRenderer = true, admit
 	upgrade.Wait, upgrade.WaitForJobs, upgrade.Timeout = options.Wait || options.Atomic, options.WaitForJobs, options.Timeout
 	upgrade.DisableHooks, upgrade.Labels, upgrade.Description = options.NoUpgradeHooks, options.Labels, options.Description
-	upgrade.SkipSchemaValidation, upgrade.SubNotes, upgrade.TakeOwnership = options.SkipSchemaValidation, options.SubNotes, request.takesOwnership()
+	upgrade.TakeOwnership = request.takesOwnership()
 
-	revision, err := upgrade.Run(s.name.Name, wanted, values)
+	s.records.spared, s.kube.rehearsing = revisions.witness(), true
+	revision, err := upgrade.Run(s.name.Name, blank, values)
 	switch running, created := revisions.running(), s.kube.created; {
 	case err == nil || !s.hasFailed(ctx):
 		return revision, err
@@ -96,6 +96,7 @@ func (s *session) rollBack(to *release.Release, options plan.ReleaseOptions) err
 	rollback := action.NewRollback(s.helm)
 	rollback.Version, rollback.MaxHistory, rollback.DisableHooks = to.Version, options.MaxHistory, options.NoUpgradeHooks
 	rollback.Wait, rollback.WaitForJobs, rollback.Timeout, rollback.Force = true, options.WaitForJobs, options.Timeout, options.Force
+	s.kube.rehearsing, s.kube.replaying = false, true
 	return rollback.Run(s.name.Name)
 }
 
@@ -110,49 +111,52 @@ func undone(cause error, what, how string, undoErr error) error {
 	return fmt.Errorf("%w; %s was %s", cause, what, how)
 }
 
-// postRenderer is the one place where a new manifest can be told from a stored one before Helm acts on it.
-type postRenderer func(manifest string) (string, error)
+// postRenderer gives a Helm action its manifest.
+type postRenderer func() (string, error)
 
-func (p postRenderer) Run(rendered *bytes.Buffer) (*bytes.Buffer, error) {
-	manifest, err := p(rendered.String())
+func (p postRenderer) Run(*bytes.Buffer) (*bytes.Buffer, error) {
+	manifest, err := p()
 	return bytes.NewBufferString(manifest), err
 }
 
-// admit makes the release's edits, and lets the result through if the release may have its objects.
-func (s *session) admit(ctx context.Context, request Request, o occasion) postRenderer {
-	return func(manifest string) (_ string, err error) {
-		var own output
-		if !request.Edits.IsZero() {
-			// Helm shows a post-renderer no hooks. Both come from this render, so that they agree on random values.
-			if own, err = request.render(o); err != nil {
-				return "", err
-			}
+// prepare renders a release, and returns what has a Helm action deploy that: a blank chart, in which Helm
+// finds nothing to run, and a post-renderer, which lets the manifest through if the release may have its
+// objects. The revision gets the real chart, hooks and notes before it is stored or acted on.
+func (s *session) prepare(ctx context.Context, request Request, o occasion) (*chart.Chart, map[string]any, postRenderer, error) {
+	rendered, err := s.render(request, o)
+	if err != nil {
+		return nil, nil, nil, err
+	}
+	enabled, values, err := request.loadEnabled()
+	if err != nil {
+		return nil, nil, nil, err
+	}
+	amend := func(revision *release.Release) {
+		revision.Chart, revision.Hooks, revision.Info.Notes = enabled, rendered.Hooks, rendered.Notes
+		if delete(revision.Labels, editsLabel); rendered.Edited {
+			revision.Labels[editsLabel] = request.editsStamp(rendered.Manifest)
 		}
-		if own.edited {
-			manifest = own.manifest
+		if request.Retrigger != "" {
+			revision.Labels[retriggerLabel] = stampOf(request.Retrigger)
 		}
-		if err := s.claim(ctx, manifest, request.takesOwnership()); err != nil {
+	}
+	blank := &chart.Chart{Metadata: &chart.Metadata{Name: enabled.Name()}}
+	return blank, values, func() (string, error) {
+		if err := s.claim(ctx, rendered.Manifest, request.takesOwnership()); err != nil {
 			return "", err
 		}
-		s.records.amend = func(revision *release.Release) {
-			if delete(revision.Labels, editsLabel); own.edited {
-				revision.Hooks, revision.Labels[editsLabel] = own.hooks, request.editsStamp(manifest)
-			}
-			if request.Retrigger != "" {
-				revision.Labels[retriggerLabel] = stampOf(request.Retrigger)
-			}
-		}
-		return manifest, nil
-	}
+		s.records.amend = amend
+		return rendered.Manifest, nil
+	}, nil
 }
 
 // claim requires that the cluster serves a manifest's kinds, and that nobody else wants its objects.
 func (s *session) claim(ctx context.Context, manifest string, takeOwnership bool) error {
-	rendered, err := decode(strings.NewReader(manifest))
+	rendered, err := s.decode(manifest)
 	if err != nil {
 		return err
 	}
-	if err := s.requireServed(rendered, false); err != nil {
+	if err := cmp.Or(requireTextMetadata(rendered), s.requireServed(rendered, false)); err != nil {
 		return err
 	}
 	contents, err := s.locate(ctx, rendered)

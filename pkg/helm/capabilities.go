@@ -34,7 +34,7 @@ func (s *session) rendersAlike(request Request, last *release.Release) (bool, er
 	var renders [3]sets.Set[string]
 	for i, names := range [][]string{request.APIs, request.APIs, today} {
 		s.useAPIs(apis, names)
-		if renders[i], err = request.renderNames(s.upgradingTo(last.Version + 1)); err != nil {
+		if renders[i], err = s.renderNames(request, s.upgradingTo(last.Version+1)); err != nil {
 			return false, err
 		}
 	}
@@ -43,8 +43,8 @@ func (s *session) rendersAlike(request Request, last *release.Release) (bool, er
 	return renders[2].IsSuperset(stable) && renders[2].Len() == renders[0].Len(), nil
 }
 
-func (r Request) renderNames(o occasion) (sets.Set[string], error) {
-	manifests, err := r.renderObjects(o)
+func (s *session) renderNames(request Request, o occasion) (sets.Set[string], error) {
+	manifests, err := s.renderObjects(request, o)
 	names := sets.New[string]()
 	for _, manifest := range manifests {
 		names.Insert(manifest.GetAPIVersion() + " " + inventory.IDOf(manifest).String())

@@ -4,7 +4,6 @@ package helm
 
 import (
 	"context"
-	"errors"
 	"net/http"
 	"sync"
 
@@ -12,12 +11,9 @@ import (
 	"helm.sh/helm/v3/pkg/chartutil"
 	"helm.sh/helm/v3/pkg/kube"
 	"helm.sh/helm/v3/pkg/storage"
-	"helm.sh/helm/v3/pkg/storage/driver"
-	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/cli-runtime/pkg/resource"
-	clientdiscovery "k8s.io/client-go/discovery"
 	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
 	"k8s.io/client-go/rest"
 
@@ -37,7 +33,7 @@ type Host interface {
 	Excluded(object *unstructured.Unstructured) []string
 
 	// Claim is told of a new manifest's objects before Helm checks who owns them. It reports
-	// whether the release has taken over any that were running, in this action or an earlier one.
+	// whether the release has been deployed before, or has taken over any that were running.
 	Claim(ctx context.Context, objects []apply.Handle) (inUse bool, err error)
 
 	// Adopt is given, as they are live, the objects of others that the release is about to absorb.
@@ -63,20 +59,21 @@ type Host interface {
 // Client acts on the releases of one cluster. The caller lets only one action
 // run on a release at a time.
 type Client struct {
-	config  *rest.Config
-	http    *http.Client
-	secrets corev1client.SecretsGetter
-	objects *apply.Client
-	view    *discovery.View
+	config   *rest.Config
+	http     *http.Client
+	secrets  corev1client.SecretsGetter
+	objects  *apply.Client
+	view     *discovery.View
+	renderer *Renderer
 
 	mu          sync.Mutex
 	restClients map[schema.GroupVersion]rest.Interface
 }
 
 // NewClient returns a Client whose actions all share connections and discovery.
-func NewClient(config *rest.Config, httpClient *http.Client, secrets corev1client.SecretsGetter, objects *apply.Client, view *discovery.View) *Client {
+func NewClient(config *rest.Config, httpClient *http.Client, secrets corev1client.SecretsGetter, objects *apply.Client, view *discovery.View, renderer *Renderer) *Client {
 	return &Client{
-		config: config, http: httpClient, secrets: secrets, objects: objects, view: view,
+		config: config, http: httpClient, secrets: secrets, objects: objects, view: view, renderer: renderer,
 		restClients: map[schema.GroupVersion]rest.Interface{},
 	}
 }
@@ -87,13 +84,7 @@ func (c *Client) restClient(gv schema.GroupVersion) (rest.Interface, error) {
 	if client := c.restClients[gv]; client != nil {
 		return client, nil
 	}
-	config := rest.CopyConfig(c.config)
-	config.ContentConfig = resource.UnstructuredPlusDefaultContentConfig()
-	config.GroupVersion, config.APIPath = &gv, "/apis"
-	if gv.Group == "" {
-		config.APIPath = "/api"
-	}
-	client, err := rest.RESTClientForConfigAndClient(config, c.http)
+	client, err := c.newRESTClient(gv, c.http)
 	if err != nil {
 		return nil, err
 	}
@@ -101,14 +92,29 @@ func (c *Client) restClient(gv schema.GroupVersion) (rest.Interface, error) {
 	return client, nil
 }
 
+func (c *Client) newRESTClient(gv schema.GroupVersion, httpClient *http.Client) (rest.Interface, error) {
+	config := rest.CopyConfig(c.config)
+	config.ContentConfig = resource.UnstructuredPlusDefaultContentConfig()
+	config.GroupVersion, config.APIPath = &gv, "/apis"
+	if gv.Group == "" {
+		config.APIPath = "/api"
+	}
+	return rest.RESTClientForConfigAndClient(config, httpClient)
+}
+
 // session is the state of the actions that one call makes on one release.
 type session struct {
 	*Client
 	name    plan.ReleaseName
 	host    Host
+	store   *recordStore
 	records *recordDriver
 	kube    *kubeClient
 	helm    *action.Configuration
+	find    finder
+
+	// parsed holds the documents of each manifest that has been decoded, as JSON.
+	parsed map[string][][]byte
 
 	// secretValues are those of every Secret that was read or rendered.
 	secretValues []string
@@ -116,21 +122,29 @@ type session struct {
 	// attempted holds what failed revisions have written, which Helm does not look at.
 	attempted map[inventory.ID]*unstructured.Unstructured
 
-	// inUse is set if the release has taken over objects that were running.
+	// chartCRDs are those of the chart's crds/.
+	chartCRDs crds
+	// inUse is set if the release's objects were running before this action.
 	inUse bool
 }
 
 func (c *Client) newSession(ctx context.Context, name plan.ReleaseName, host Host) *session {
-	s := &session{Client: c, name: name, host: host}
-	s.records = &recordDriver{Driver: driver.NewSecrets(c.secrets.Secrets(name.Namespace))}
+	s := &session{Client: c, name: name, host: host, find: finderFor(ctx, c.config), store: newRecordStore(c.secrets.Secrets(name.Namespace), name.Name), parsed: map[string][][]byte{}}
+	s.records = &recordDriver{Driver: s.store}
 	s.kube = &kubeClient{session: s, ctx: ctx, writer: &kube.Client{Log: discard}}
 	s.helm = &action.Configuration{
-		RESTClientGetter: lookupConfig{c.config},
-		Releases:         storage.Init(s.records),
-		KubeClient:       s.kube,
-		Log:              discard,
+		Releases:   storage.Init(s.records),
+		KubeClient: s.kube,
+		Log:        discard,
 	}
 	return s
+}
+
+// idle runs a wait, during which others may act on the release.
+func (s *session) idle(wait func(progress func(awaited []string)) error) error {
+	s.store.forget()
+	clear(s.parsed)
+	return s.host.Idle(wait)
 }
 
 // useAPIs presets the capabilities, which Helm would otherwise discover afresh for each action.
@@ -143,15 +157,3 @@ func (s *session) useAPIs(apis *discovery.APIs, names []string) {
 }
 
 func discard(string, ...any) {}
-
-// lookupConfig gives charts' lookup function its connection. With capabilities
-// preset and crds/ handled here, Helm asks it for nothing else.
-type lookupConfig struct{ config *rest.Config }
-
-func (l lookupConfig) ToRESTConfig() (*rest.Config, error) { return rest.CopyConfig(l.config), nil }
-
-func (lookupConfig) ToDiscoveryClient() (clientdiscovery.CachedDiscoveryInterface, error) {
-	return nil, errors.ErrUnsupported
-}
-
-func (lookupConfig) ToRESTMapper() (meta.RESTMapper, error) { return nil, errors.ErrUnsupported }

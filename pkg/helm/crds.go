@@ -44,6 +44,7 @@ func (r Request) crdsOf(enabled *chart.Chart) (manifests []*unstructured.Unstruc
 	if r.Options.SkipCRDs {
 		return nil, nil
 	}
+	seen := map[inventory.ID]bool{}
 	for _, file := range enabled.CRDObjects() {
 		decoded, err := decode(bytes.NewReader(file.File.Data))
 		if err != nil {
@@ -51,12 +52,25 @@ func (r Request) crdsOf(enabled *chart.Chart) (manifests []*unstructured.Unstruc
 		}
 		for _, manifest := range decoded {
 			// Subcharts often bring the same CRD, of which Helm creates the first.
-			if !slices.ContainsFunc(manifests, func(m *unstructured.Unstructured) bool { return inventory.IDOf(m) == inventory.IDOf(manifest) }) {
-				manifests = append(manifests, manifest)
+			if id := inventory.IDOf(manifest); !seen[id] {
+				manifests, seen[id] = append(manifests, manifest), true
 			}
 		}
 	}
 	return manifests, nil
+}
+
+// inspectChart vets and loads a request's chart, and compares its crds/ with the cluster.
+func (s *session) inspectChart(ctx context.Context, request Request) (*chart.Chart, crds, error) {
+	if err := s.vet(request); err != nil {
+		return nil, nil, err
+	}
+	enabled, _, err := request.loadEnabled()
+	if err != nil {
+		return nil, nil, err
+	}
+	found, err := s.inspectCRDs(ctx, request, enabled)
+	return enabled, found, err
 }
 
 // inspectCRDs compares a chart's crds/ with the cluster.
@@ -159,7 +173,7 @@ func (s *session) writeCRDs(ctx context.Context, all crds, install bool) error {
 			kinds = append(kinds, discovery.DefinedKind(c.Manifest))
 		}
 	}
-	return s.host.Idle(func(func([]string)) error {
+	return s.idle(func(func([]string)) error {
 		ctx, cancel := withTimeout(ctx, crdTimeout)
 		defer cancel()
 		if extended && task.Pause(ctx, schemaDelay) {
@@ -173,11 +187,8 @@ func (s *session) writeCRDs(ctx context.Context, all crds, install bool) error {
 
 // AwaitCRDs returns once no CRD of the release's chart is out of date. It holds a watch on each that is.
 func (c *Client) AwaitCRDs(ctx context.Context, request Request) error {
-	enabled, _, err := request.loadEnabled()
-	if err != nil {
-		return err
-	}
-	all, err := c.newSession(ctx, request.ReleaseName, nil).inspectCRDs(ctx, request, enabled)
+	s := c.newSession(ctx, request.ReleaseName, nil)
+	_, all, err := s.inspectChart(ctx, request)
 	if err != nil {
 		return err
 	}

@@ -2,7 +2,7 @@ package helm
 
 import (
 	"bytes"
-	"slices"
+	"maps"
 
 	"helm.sh/helm/v3/pkg/chart"
 	"helm.sh/helm/v3/pkg/release"
@@ -88,7 +88,12 @@ func isRecordedWith(revision *release.Release, options plan.ReleaseOptions) bool
 }
 
 func sameFiles(a, b []*chart.File) bool {
-	return len(a) == len(b) && !slices.ContainsFunc(a, func(file *chart.File) bool {
-		return !slices.ContainsFunc(b, func(other *chart.File) bool { return other.Name == file.Name && bytes.Equal(other.Data, file.Data) })
-	})
+	byName := func(files []*chart.File) map[string][]byte {
+		named := make(map[string][]byte, len(files))
+		for _, file := range files {
+			named[file.Name] = file.Data
+		}
+		return named
+	}
+	return maps.EqualFunc(byName(a), byName(b), bytes.Equal)
 }

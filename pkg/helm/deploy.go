@@ -36,10 +36,10 @@ type Result struct {
 	OutdatedCRDs string
 }
 
-// Predates reports whether someone else installed a release.
-func (c *Client) Predates(ctx context.Context, name plan.ReleaseName) (bool, error) {
+// Find reports whether a release has any history, and whether someone else installed it.
+func (c *Client) Find(ctx context.Context, name plan.ReleaseName) (found, predates bool, _ error) {
 	revisions, err := c.newSession(ctx, name, nil).history()
-	return revisions.predates(), err
+	return len(revisions) > 0, revisions.predates(), err
 }
 
 // Deploy installs or upgrades a release, or does nothing if it is as requested.
@@ -49,6 +49,9 @@ func (c *Client) Predates(ctx context.Context, name plan.ReleaseName) (bool, err
 // its objects could not be written or pruned, or its tests have failed.
 func (c *Client) Deploy(ctx context.Context, request Request, host Host) (*Result, error) {
 	s := c.newSession(ctx, request.ReleaseName, host)
+	if request.Absent {
+		s.store.assumeEmpty()
+	}
 	result, err := s.deploy(ctx, request)
 	return result, redact.Values(err, s.secretValues)
 }
@@ -61,6 +64,12 @@ func (s *session) deploy(ctx context.Context, request Request) (*Result, error) 
 	if request.base = revisions.base(); request.reusesValues() {
 		s.secretValues = append(s.secretValues, request.formerSecrets()...)
 	}
+	if err := s.vet(request); err != nil {
+		return nil, err
+	}
+	if err := request.unpack(); err != nil {
+		return nil, err
+	}
 	enabled, _, err := request.loadEnabled()
 	if err != nil {
 		return nil, err
@@ -70,6 +79,7 @@ func (s *session) deploy(ctx context.Context, request Request) (*Result, error) 
 	if err != nil {
 		return nil, err
 	}
+	s.chartCRDs = chartCRDs
 	current, err := s.isCurrent(request, revisions, chartCRDs)
 	if err != nil {
 		return nil, err
@@ -78,9 +88,7 @@ func (s *session) deploy(ctx context.Context, request Request) (*Result, error) 
 	revision, result := revisions.last(), &Result{Acted: !current, Predates: s.records.adopted, OutdatedCRDs: chartCRDs.warning(request)}
 	switch {
 	case !current:
-		if err = request.checkSchemas(enabled); err == nil {
-			revision, err = s.act(ctx, request, revisions, chartCRDs)
-		}
+		revision, err = s.act(ctx, request, revisions, chartCRDs)
 	case request.Unchecked && (request.Options.Wait || request.Options.Atomic):
 		err = s.awaitReady(ctx, revision, request.Options)
 	}
@@ -109,6 +117,9 @@ func (s *session) deploy(ctx context.Context, request Request) (*Result, error) 
 // act makes a new revision.
 func (s *session) act(ctx context.Context, request Request, revisions history, chartCRDs crds) (*release.Release, error) {
 	if err := revisions.requireFreeName(request.Options); err != nil {
+		return nil, err
+	}
+	if err := s.requireRoom(request, revisions); err != nil {
 		return nil, err
 	}
 	install := request.base == nil
@@ -212,8 +223,16 @@ func (s *session) finish(ctx context.Context, revision *release.Release, request
 			result.Skipped = append(result.Skipped, manifest.GetAPIVersion())
 		}
 	}
-	if err := s.host.Prune(ctx, contents.has(), true); err != nil {
+	if err := s.host.Prune(ctx, s.wants(contents), true); err != nil {
 		return err
 	}
 	return contents.Err()
+}
+
+// wants returns a test of what is not to be pruned. A CRD that has moved to crds/ is still the chart's, whatever its deletion policy.
+func (s *session) wants(contents Contents) func(inventory.ID) bool {
+	has := contents.has()
+	return func(id inventory.ID) bool {
+		return has(id) || slices.ContainsFunc(s.chartCRDs, func(c crd) bool { return c.ID == id })
+	}
 }

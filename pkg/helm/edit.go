@@ -10,10 +10,10 @@ import (
 	"helm.sh/helm/v3/pkg/releaseutil"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/util/sets"
-	"sigs.k8s.io/yaml"
 
 	"capstan.dev/capstan/pkg/apply"
 	"capstan.dev/capstan/pkg/content"
+	"capstan.dev/capstan/pkg/manifest"
 	"capstan.dev/capstan/pkg/redact"
 )
 
@@ -87,7 +87,7 @@ func encode(objects []*unstructured.Unstructured) (string, error) {
 		if object == nil {
 			continue
 		}
-		text, err := yaml.Marshal(object.Object)
+		text, err := manifest.ToYAML(object.Object)
 		if err != nil {
 			return "", err
 		}
@@ -115,19 +115,19 @@ func (s *session) editedAlike(request Request, revision *release.Release) (bool,
 	if revision.Version > 1 {
 		then = s.upgradingTo(revision.Version)
 	}
-	fresh, err := request.render(then)
+	fresh, err := s.render(request, then)
 	if err != nil {
 		return false, err
 	}
 	// This spares a chart with random values the patches that are meant for other charts.
-	if stamp == "" && !fresh.edited {
+	if stamp == "" && !fresh.Edited {
 		return true, nil
 	}
 	wanted, err := fresh.digests()
 	if err != nil {
 		return false, err
 	}
-	stored, err := output{manifest: revision.Manifest, hooks: revision.Hooks}.digests()
+	stored, err := output{Manifest: revision.Manifest, Hooks: revision.Hooks}.digests()
 	return err == nil && maps.Equal(wanted, stored), nil
 }
 

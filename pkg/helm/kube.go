@@ -7,11 +7,8 @@ import (
 	"fmt"
 	"io"
 	"slices"
-	"time"
 
 	"helm.sh/helm/v3/pkg/kube"
-	"helm.sh/helm/v3/pkg/release"
-	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -19,7 +16,6 @@ import (
 
 	"capstan.dev/capstan/pkg/apply"
 	"capstan.dev/capstan/pkg/discovery"
-	"capstan.dev/capstan/pkg/health"
 	"capstan.dev/capstan/pkg/inventory"
 	"capstan.dev/capstan/pkg/reload"
 )
@@ -30,6 +26,9 @@ type kubeClient struct {
 	*session
 	ctx    context.Context //nolint:containedctx // Helm's interface passes none.
 	writer *kube.Client
+
+	// rehearsing is set during an upgrade, and replaying while the hooks are those of a stored revision.
+	rehearsing, replaying bool
 
 	// unreachable holds what was last left out of a build.
 	unreachable []*unstructured.Unstructured
@@ -53,11 +52,16 @@ func (k *kubeClient) IsReachable() error { return context.Cause(k.ctx) }
 // Build leaves validation to the API server. Helm's own downloads OpenAPI
 // documents for each action, and checks nothing when the server validates.
 func (k *kubeClient) Build(reader io.Reader, _ bool) (kube.ResourceList, error) {
-	manifests, err := decode(reader)
+	text, err := io.ReadAll(reader)
 	if err != nil {
 		return nil, err
 	}
-	if slices.ContainsFunc(manifests, isHook) {
+	manifests, err := k.decode(string(text))
+	if err != nil {
+		return nil, err
+	}
+	hooks := slices.ContainsFunc(manifests, isHook)
+	if hooks && !k.replaying {
 		if err := k.requireServed(manifests, true); err != nil {
 			return nil, err
 		}
@@ -66,8 +70,10 @@ func (k *kubeClient) Build(reader io.Reader, _ bool) (kube.ResourceList, error) 
 	if err != nil {
 		return nil, err
 	}
-	if !slices.ContainsFunc(manifests, isHook) {
+	if !hooks {
 		k.unreachable = contents.Unreachable
+	} else if err := contents.Err(); err != nil {
+		return nil, err
 	}
 
 	var infos kube.ResourceList
@@ -91,8 +97,8 @@ func (k *kubeClient) Build(reader io.Reader, _ bool) (kube.ResourceList, error) 
 }
 
 func (k *kubeClient) Create(infos kube.ResourceList) (*kube.Result, error) {
-	if areHooks(infos) {
-		return k.writer.Create(infos)
+	if len(infos) == 0 || areHooks(infos) {
+		return k.createHooks(infos)
 	}
 	written, err := k.track(infos)
 	if err != nil {
@@ -138,7 +144,13 @@ func (k *kubeClient) Update(original, target kube.ResourceList, force bool) (*ku
 
 	written, err := k.track(target)
 	if err == nil {
+		err = k.readOnce(target)
+	}
+	if err == nil {
 		err = k.keepRestarts(staying, target)
+	}
+	if err == nil && k.rehearsing && !force {
+		err = k.rehearse(original, staying, target)
 	}
 	if err != nil {
 		return &kube.Result{}, err
@@ -152,7 +164,7 @@ func (k *kubeClient) Update(original, target kube.ResourceList, force bool) (*ku
 	if err == nil {
 		// New pods may need what the old ones hold, so pruning begins before the
 		// wait, as in Helm. It is finished, and its errors met, once the release is deployed.
-		_ = k.host.Prune(k.ctx, contents.has(), false)
+		_ = k.host.Prune(k.ctx, k.wants(contents), false)
 	}
 	return result, err
 }
@@ -227,43 +239,6 @@ func (k *kubeClient) Delete(infos kube.ResourceList) (*kube.Result, []error) {
 
 func keepNothing(inventory.ID) bool { return false }
 
-func (k *kubeClient) Wait(infos kube.ResourceList, timeout time.Duration) error {
-	return k.await(handlesOf(infos, func(gk schema.GroupKind) bool { return health.IsAwaited(gk, false) }), health.Ready, timeout)
-}
-
-func (k *kubeClient) WaitWithJobs(infos kube.ResourceList, timeout time.Duration) error {
-	return k.await(handlesOf(infos, func(gk schema.GroupKind) bool { return health.IsAwaited(gk, true) }), health.Ready, timeout)
-}
-
-// WatchUntilReady waits for a hook.
-func (k *kubeClient) WatchUntilReady(infos kube.ResourceList, timeout time.Duration) error {
-	return k.await(handlesOf(infos, health.RunsToEnd), health.Succeeded, timeout)
-}
-
-func (k *kubeClient) WaitForDelete(infos kube.ResourceList, timeout time.Duration) error {
-	return k.await(handlesOf(infos, func(schema.GroupKind) bool { return true }), health.Gone, timeout)
-}
-
-// WaitAndGetCompletedPodPhase is in Helm's interface, but no action calls it.
-func (k *kubeClient) WaitAndGetCompletedPodPhase(string, time.Duration) (corev1.PodPhase, error) {
-	return corev1.PodUnknown, errors.ErrUnsupported
-}
-
-func (k *kubeClient) await(objects []apply.Handle, goal health.Goal, timeout time.Duration) error {
-	if len(objects) == 0 {
-		return nil
-	}
-	return k.host.Idle(func(progress func([]string)) error {
-		ctx, cancel := withTimeout(k.ctx, timeout)
-		defer cancel()
-		return health.Await(ctx, k.objects, objects, goal, progress)
-	})
-}
-
-func withTimeout(ctx context.Context, timeout time.Duration) (context.Context, context.CancelFunc) {
-	return context.WithTimeoutCause(ctx, timeout, fmt.Errorf("timed out after %s", timeout))
-}
-
 func objectOf(info *resource.Info) *unstructured.Unstructured {
 	if object, ok := info.Object.(*unstructured.Unstructured); ok {
 		return object
@@ -288,10 +263,3 @@ func handlesOf(infos kube.ResourceList, wanted func(schema.GroupKind) bool) []ap
 	}
 	return handles
 }
-
-func isHook(object *unstructured.Unstructured) bool {
-	_, found, _ := unstructured.NestedFieldNoCopy(object.Object, "metadata", "annotations", release.HookAnnotation)
-	return found
-}
-
-func areHooks(infos kube.ResourceList) bool { return len(infos) > 0 && isHook(objectOf(infos[0])) }

@@ -1,19 +1,15 @@
 package helm
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
-	"io"
+	"maps"
 	"slices"
-	"strings"
 
 	"helm.sh/helm/v3/pkg/release"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/sets"
-	"k8s.io/apimachinery/pkg/util/yaml"
 
 	"capstan.dev/capstan/pkg/apply"
 	"capstan.dev/capstan/pkg/discovery"
@@ -52,17 +48,41 @@ func (c *Client) Deployed(ctx context.Context, name plan.ReleaseName) (int, Cont
 }
 
 func (s *session) contentsOf(ctx context.Context, revision *release.Release) (Contents, error) {
-	manifests, err := decode(strings.NewReader(revision.Manifest))
+	manifests, err := s.decode(revision.Manifest)
 	if err != nil {
 		return Contents{}, fmt.Errorf("revision %d: %w", revision.Version, err)
 	}
 	for _, manifest := range manifests {
-		// These fail only where metadata is no map, and such an object has no name to be written under.
-		_ = setString(manifest, "Helm", "labels", apply.ManagedByLabel)
-		_ = setString(manifest, s.name.Name, "annotations", apply.ReleaseNameAnnotation)
-		_ = setString(manifest, s.name.Namespace, "annotations", apply.ReleaseNamespaceAnnotation)
+		s.mark(manifest)
 	}
 	return s.locate(ctx, manifests)
+}
+
+// mark gives a manifest Helm's marks of the release.
+func (s *session) mark(manifest *unstructured.Unstructured) {
+	// These fail only where metadata is no map, and such an object has no name to be written under.
+	_ = setString(manifest, "Helm", "labels", apply.ManagedByLabel)
+	_ = setString(manifest, s.name.Name, "annotations", apply.ReleaseNameAnnotation)
+	_ = setString(manifest, s.name.Namespace, "annotations", apply.ReleaseNamespaceAnnotation)
+}
+
+// requireTextMetadata refuses a label or annotation that is no string. In adding its marks, Helm would silently drop it and all the others.
+func requireTextMetadata(manifests []*unstructured.Unstructured) error {
+	for _, manifest := range manifests {
+		for _, field := range []string{"labels", "annotations"} {
+			found, _, _ := unstructured.NestedFieldNoCopy(manifest.Object, "metadata", field)
+			entries, isMap := found.(map[string]any)
+			if !isMap && found != nil {
+				return fmt.Errorf("%s: metadata.%s is not a map", inventory.IDOf(manifest), field)
+			}
+			for _, key := range slices.Sorted(maps.Keys(entries)) {
+				if _, isText := entries[key].(string); !isText && entries[key] != nil {
+					return fmt.Errorf("%s: metadata.%s[%q] is not a string; quote it", inventory.IDOf(manifest), field, key)
+				}
+			}
+		}
+	}
+	return nil
 }
 
 // setString sets a label or annotation, also where a template left that map null.
@@ -128,36 +148,6 @@ func (c Contents) has() func(inventory.ID) bool {
 		return ids.Has(id) || slices.ContainsFunc(c.Unreachable, func(object *unstructured.Unstructured) bool {
 			return object.GroupVersionKind().GroupKind() == id.GroupKind() && object.GetName() == id.Name
 		})
-	}
-}
-
-// decode reads rendered manifests as leniently as Helm does.
-func decode(text io.Reader) ([]*unstructured.Unstructured, error) {
-	var objects []*unstructured.Unstructured
-	decoder := yaml.NewYAMLOrJSONDecoder(text, 4096)
-	for {
-		var document runtime.RawExtension
-		if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
-			return objects, nil
-		} else if err != nil {
-			return nil, err
-		}
-		if raw := bytes.TrimSpace(document.Raw); len(raw) == 0 || string(raw) == "null" {
-			continue
-		}
-		decoded, _, err := unstructured.UnstructuredJSONScheme.Decode(document.Raw, nil, nil)
-		if err != nil {
-			// The decoder's own error quotes the whole document.
-			return nil, fmt.Errorf("the document after object %d has no valid apiVersion and kind", len(objects))
-		}
-		switch decoded := decoded.(type) {
-		case *unstructured.Unstructured:
-			objects = append(objects, decoded)
-		case *unstructured.UnstructuredList:
-			for i := range decoded.Items {
-				objects = append(objects, &decoded.Items[i])
-			}
-		}
 	}
 }
 

@@ -11,15 +11,9 @@ import (
 	"strings"
 	"sync"
 
-	"helm.sh/helm/v3/pkg/chart"
 	"helm.sh/helm/v3/pkg/chartutil"
-	"helm.sh/helm/v3/pkg/engine"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/sets"
-	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/kubernetes/scheme"
 
 	"capstan.dev/capstan/pkg/plan"
@@ -29,8 +23,8 @@ import (
 // DefaultKubernetesVersion is what Render tells a chart if it is given no version.
 const DefaultKubernetesVersion = "v1.37.0"
 
-// RandomValue stands in a Rendering for a value that changes with each render.
-const RandomValue = "(random)"
+// randomValue stands in a Rendering for a value that changes with each render.
+const randomValue = "(random)"
 
 var (
 	randomFunction = regexp.MustCompile(`\b(rand[A-Z]|uuidv4|shuffle|gen[A-Z]|htpasswd|bcrypt|encryptAES)`)
@@ -53,8 +47,8 @@ type Rendering struct {
 	again []*unstructured.Unstructured
 }
 
-// Render renders a release with no cluster. It is safe for concurrent use.
-func Render(release plan.Release, archive []byte, kubernetesVersion string) (_ *Rendering, err error) {
+// Render renders a release with no cluster.
+func (r *Renderer) Render(ctx context.Context, release plan.Release, archive []byte, kubernetesVersion string) (_ *Rendering, err error) {
 	defer func() { err = redact.Values(err, release.Confidential) }()
 	defer recoverInto(&err)
 	rendering, request := &Rendering{}, Request{Release: release, Archive: archive}
@@ -65,7 +59,10 @@ func Render(release plan.Release, archive []byte, kubernetesVersion string) (_ *
 	if err != nil {
 		return nil, fmt.Errorf("the Kubernetes version %q: %w", kubernetesVersion, err)
 	}
-	enabled, values, err := request.loadEnabled()
+	if err := r.vet(ctx, request, justWait); err != nil {
+		return nil, err
+	}
+	enabled, _, err := request.loadEnabled()
 	if err != nil {
 		return nil, err
 	}
@@ -73,24 +70,24 @@ func Render(release plan.Release, archive []byte, kubernetesVersion string) (_ *
 		return nil, err
 	}
 
-	cluster := &emptyCluster{}
-	install := occasion{revision: 1, execute: cluster.execute, capabilities: &chartutil.Capabilities{
+	install := occasion{Revision: 1, Capabilities: &chartutil.Capabilities{
 		KubeVersion: *version, HelmVersion: chartutil.DefaultCapabilities.HelmVersion,
 		APIVersions: slices.Concat(stableAPIs(), definedAPIs(rendering.CRDs)),
 	}}
-	first, err := request.renderLoaded(enabled, values, install)
+	render := func() (output, error) { return r.render(ctx, request, install, rendering.findNothing, justWait) }
+	first, err := render()
 	if err != nil {
 		return nil, err
 	}
 	if rendering.Objects, rendering.Hooks, err = first.objects(); err != nil {
 		return nil, err
 	}
-	rendering.UsesLookup, rendering.UsesCapabilities = cluster.asked, asksForAPIs(enabled, release.Values)
+	rendering.UsesCapabilities = asksForAPIs(enabled, release.Values)
 	rendering.Random = mentions(enabled, tellsTime)
 
 	// Libraries of helpers mention random functions that few charts call, so only a second render can tell.
 	if rendering.Random || mentions(enabled, mayBeRandom) || mayBeRandom(release.Values) {
-		err = rendering.compareWithAnother(request, install)
+		err = rendering.compareWithAnother(render)
 	}
 	return rendering, err
 }
@@ -106,8 +103,8 @@ func mayBeRandom(text []byte) bool {
 	}) && randomFunction.Match(text)
 }
 
-func (r *Rendering) compareWithAnother(request Request, install occasion) error {
-	second, err := request.render(install)
+func (r *Rendering) compareWithAnother(render func() (output, error)) error {
+	second, err := render()
 	if err != nil {
 		return err
 	}
@@ -118,7 +115,7 @@ func (r *Rendering) compareWithAnother(request Request, install occasion) error 
 	return err
 }
 
-// MaskRandom puts RandomValue in place of the values that differed between two
+// MaskRandom puts randomValue in place of the values that differed between two
 // renders, so that they do not show as a change.
 func (r *Rendering) MaskRandom() {
 	objects := slices.Concat(r.Objects, r.Hooks)
@@ -144,7 +141,7 @@ func maskDifferences(value, other any) any {
 		}
 	default:
 		if value != other {
-			return RandomValue
+			return randomValue
 		}
 	}
 	return value
@@ -162,27 +159,12 @@ var stableAPIs = sync.OnceValue(func() []string {
 	return sets.List(names)
 })
 
-// emptyCluster answers every lookup with nothing.
-type emptyCluster struct {
-	dynamic.NamespaceableResourceInterface
-	asked bool
-}
-
-func (c *emptyCluster) execute(enabled *chart.Chart, scope chartutil.Values) (map[string]string, error) {
-	return engine.RenderWithClientProvider(enabled, scope, c)
-}
-
-func (c *emptyCluster) GetClientFor(string, string) (_ dynamic.NamespaceableResourceInterface, namespaced bool, _ error) {
-	c.asked = true
-	return c, false, nil
-}
-
-func (c *emptyCluster) Get(_ context.Context, name string, _ metav1.GetOptions, _ ...string) (*unstructured.Unstructured, error) {
-	return nil, apierrors.NewNotFound(schema.GroupResource{}, name)
-}
-
-func (c *emptyCluster) List(context.Context, metav1.ListOptions) (*unstructured.UnstructuredList, error) {
-	return &unstructured.UnstructuredList{}, nil
+// findNothing answers lookups as an empty cluster would.
+func (r *Rendering) findNothing(q query) (map[string]any, error) {
+	if r.UsesLookup = true; q.Name == "" {
+		return map[string]any{"items": []any{}}, nil
+	}
+	return map[string]any{}, nil
 }
 
 func recoverInto(err *error) {

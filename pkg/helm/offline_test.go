@@ -64,14 +64,14 @@ func TestRenderSaysWhatIsApproximate(t *testing.T) {
 		`{{ .Capabilities.APIVersions.Has "policy/v1/PodDisruptionBudget" }}`: {"true", flags{capabilities: true}},
 		`{{ .Capabilities.APIVersions.Has "policy/v1beta1" }}`:                {"false", flags{capabilities: true}},
 		`{{ .Capabilities.APIVersions.Has "example.com/v1/Widget" }}`:         {"true", flags{capabilities: true}},
-		`{{ randAlphaNum 20 }}`:                                               {RandomValue, flags{random: true}},
+		`{{ randAlphaNum 20 }}`:                                               {randomValue, flags{random: true}},
 		`{{ now | date "2006" | len }}`:                                       {"4", flags{random: true}},
 		`{{/* for now */}}{{ "now" }} is known`:                               {value: "now is known"},
 	} {
 		t.Run(template, func(t *testing.T) {
 			g := NewWithT(t)
 			archive := archiveOf(configMap("a", template)+"---\n"+configMap("b", "fixed"), repository.Files{"crds/w.yaml": widgetCRD})
-			rendering, err := Render(webRelease(`{"n": 2500000}`), archive, "v1.31.2-eks-1")
+			rendering, err := renderOffline(t, webRelease(`{"n": 2500000}`), archive, "v1.31.2-eks-1")
 			g.Expect(err).NotTo(HaveOccurred())
 			rendering.MaskRandom()
 			g.Expect(valuesIn(rendering.Objects)).To(Equal(map[string]string{"a": want.value, "b": "fixed"}))
@@ -93,7 +93,7 @@ func TestRenderFailures(t *testing.T) {
 		t.Run(want, func(t *testing.T) {
 			release := webRelease(`{"password": "open-sesame"}`)
 			release.Confidential = []string{"open-sesame"}
-			_, err := Render(release, archiveOf(configMap("a", "one"), files), "")
+			_, err := renderOffline(t, release, archiveOf(configMap("a", "one"), files), "")
 			NewWithT(t).Expect(err).To(MatchError(ContainSubstring(want)))
 		})
 	}
@@ -105,7 +105,7 @@ func TestSchemasLoadNothingOutsideTheChart(t *testing.T) {
 	server := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { requests.Add(1) }))
 	defer server.Close()
 	render := func(release plan.Release, schema string) error {
-		_, err := Render(release, archiveOf("", repository.Files{
+		_, err := renderOffline(t, release, archiveOf("", repository.Files{
 			"charts/db/Chart.yaml": "apiVersion: v2\nname: db\nversion: 1.0.0", "charts/db/values.schema.json": schema,
 		}), "")
 		return err
@@ -153,7 +153,7 @@ func TestEdits(t *testing.T) {
 			g := NewWithT(t)
 			release := webRelease("{}")
 			release.Edits, release.Options.PostRenderStrategy = test.edits, test.strategy
-			rendering, err := Render(release, archiveOf(configMap("a", "old")+"---\n# Nothing.\n---\n"+hookMap("h", "old")+"---\n"+configMap("b", "old"), nil), "")
+			rendering, err := renderOffline(t, release, archiveOf(configMap("a", "old")+"---\n# Nothing.\n---\n"+hookMap("h", "old")+"---\n"+configMap("b", "old"), nil), "")
 			g.Expect(err).NotTo(HaveOccurred())
 			g.Expect(valuesIn(rendering.Objects)).To(Equal(test.objects))
 			g.Expect(valuesIn(rendering.Hooks)).To(Equal(test.hooks))
@@ -168,12 +168,12 @@ func TestEditsChangeNothingElse(t *testing.T) {
 		return "apiVersion: example.com/v1\nkind: Widget\n" + spec + "metadata: {" + metadata + "}\n"
 	}
 	archive := archiveOf(object("name: a")+"---\n"+object("name: h, annotations: {helm.sh/hook: test}"), nil)
-	plain, err := Render(webRelease("{}"), archive, "")
+	plain, err := renderOffline(t, webRelease("{}"), archive, "")
 	g.Expect(err).NotTo(HaveOccurred())
 
 	release := webRelease("{}")
 	release.Edits.Labels = map[string]string{"team": "net"}
-	edited, err := Render(release, archive, "")
+	edited, err := renderOffline(t, release, archive, "")
 	g.Expect(err).NotTo(HaveOccurred())
 	want := slices.Concat(plain.Objects, plain.Hooks)
 	for _, object := range want {

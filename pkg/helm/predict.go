@@ -8,28 +8,18 @@ import (
 	"helm.sh/helm/v3/pkg/chart"
 	"helm.sh/helm/v3/pkg/release"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/util/sets"
 
+	configv1 "capstan.dev/capstan/api/config/v1beta1"
 	"capstan.dev/capstan/pkg/apply"
 	"capstan.dev/capstan/pkg/inventory"
 	"capstan.dev/capstan/pkg/redact"
 )
 
-// Action is what deploying would do to a release, in a ClusterReport's words.
-type Action string
-
-// The values of Action.
-const (
-	NoAction Action = "No Action"
-	Install  Action = "Install"
-	Upgrade  Action = "Upgrade"
-	// UpdateValues is an upgrade to the same version of the chart.
-	UpdateValues Action = "Update Values"
-	Delete       Action = "Delete"
-)
-
 // Prediction is what deploying a request would do.
 type Prediction struct {
-	Action Action
+	// Action is one of those of a release. UpdateValuesAction is an upgrade to the same version of the chart.
+	Action configv1.Action
 
 	// DeployedVersion is that of the chart that runs, if one does.
 	DeployedVersion string
@@ -52,7 +42,7 @@ type Prediction struct {
 // Predict says what Deploy would do, or Uninstall if the request is for that. It only reads.
 func (c *Client) Predict(ctx context.Context, request Request) (_ *Prediction, err error) {
 	s := c.newSession(ctx, request.ReleaseName, nil)
-	prediction := &Prediction{Action: NoAction}
+	prediction := &Prediction{Action: configv1.NoAction}
 	defer func() {
 		err = redact.Values(err, slices.Concat(request.Confidential, prediction.Confidential, s.secretValues))
 	}()
@@ -77,17 +67,13 @@ func (c *Client) Predict(ctx context.Context, request Request) (_ *Prediction, e
 		return prediction, s.predictDeploy(ctx, request, revisions, prediction)
 	}
 	if last := revisions.last(); last != nil && last.Info.Status != release.StatusUninstalled {
-		prediction.Action = Delete
+		prediction.Action = configv1.DeleteAction
 	}
 	return prediction, nil
 }
 
 func (s *session) predictDeploy(ctx context.Context, request Request, revisions history, prediction *Prediction) error {
-	enabled, _, err := request.loadEnabled()
-	if err != nil {
-		return err
-	}
-	crds, err := s.inspectCRDs(ctx, request, enabled)
+	enabled, crds, err := s.inspectChart(ctx, request)
 	if err != nil {
 		return err
 	}
@@ -105,16 +91,18 @@ func (s *session) predictDeploy(ctx context.Context, request Request, revisions 
 		return err
 	}
 	s.helm.Capabilities.APIVersions = append(s.helm.Capabilities.APIVersions, definedAPIs(prediction.CRDs)...)
-	if prediction.New, err = request.renderObjects(s.next(revisions)); err != nil {
+	if prediction.New, err = s.renderObjects(request, s.next(revisions)); err != nil {
 		return err
 	}
 	contents, err := s.locate(ctx, prediction.New)
 	if err != nil || request.takesOwnership() {
 		return err
 	}
-	known := func(h apply.Handle) bool {
-		return slices.ContainsFunc(prediction.Old, func(old *unstructured.Unstructured) bool { return inventory.IDOf(old) == h.ID })
+	old := sets.New[inventory.ID]()
+	for _, object := range prediction.Old {
+		old.Insert(inventory.IDOf(object))
 	}
+	known := func(h apply.Handle) bool { return old.Has(h.ID) }
 	foreign, err := s.foreign(ctx, slices.DeleteFunc(contents.handles(), known))
 	for _, object := range foreign {
 		prediction.Foreign = append(prediction.Foreign, object.ID)
@@ -122,13 +110,13 @@ func (s *session) predictDeploy(ctx context.Context, request Request, revisions 
 	return err
 }
 
-func actionFrom(base *release.Release, wanted *chart.Chart) Action {
+func actionFrom(base *release.Release, wanted *chart.Chart) configv1.Action {
 	switch {
 	case base == nil:
-		return Install
+		return configv1.InstallAction
 	case metadataOf(base).Name == wanted.Name() && metadataOf(base).Version == wanted.Metadata.Version:
-		return UpdateValues
+		return configv1.UpdateValuesAction
 	default:
-		return Upgrade
+		return configv1.UpgradeAction
 	}
 }

@@ -8,14 +8,14 @@ import (
 	"net"
 	"net/http"
 
-	"helm.sh/helm/v3/pkg/engine"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/client-go/rest"
 
 	"capstan.dev/capstan/pkg/inventory"
 )
 
-// ErrUnanswered marks an error of Preview that is the cluster's and not the chart's, so that another try may succeed.
+// ErrUnanswered marks an error of Preview that is the cluster's or a worker's, and may not be the chart's, so that another try may succeed.
 var ErrUnanswered = errors.New("the cluster did not answer")
 
 // Preview returns the objects that a release would have, with namespaces as the chart writes them. It only reads.
@@ -36,12 +36,14 @@ func (c *Client) Preview(ctx context.Context, request Request) (ids []inventory.
 		return nil, fmt.Errorf("%w: %w", ErrUnanswered, err)
 	}
 
-	lookups, config := &lookupTransport{}, rest.CopyConfig(c.config)
-	config.Wrap(lookups.over)
-	next := s.next(revisions)
-	request.base, next.execute = revisions.base(), engine.New(config).Render
-	manifests, err := request.renderObjects(next)
-	if err != nil && lookups.unanswered {
+	transport, config := &lookupTransport{}, rest.CopyConfig(c.config)
+	config.Wrap(transport.over)
+	request.base, s.find = revisions.base(), finderFor(ctx, config)
+	var manifests []*unstructured.Unstructured
+	if err = s.vet(request); err == nil {
+		manifests, err = s.renderObjects(request, s.next(revisions))
+	}
+	if _, inconclusive := errors.AsType[inconclusiveError](err); inconclusive || err != nil && transport.unanswered {
 		return nil, fmt.Errorf("%w: %w", ErrUnanswered, err)
 	}
 	for _, manifest := range manifests {

@@ -24,7 +24,7 @@ func TestPreviewTellsAnOutageFromARefusal(t *testing.T) {
 			server.Close()
 		}
 		config := &rest.Config{Host: server.URL}
-		client := NewClient(config, server.Client(), corev1client.NewForConfigOrDie(config), nil, nil)
+		client := NewClient(config, server.Client(), corev1client.NewForConfigOrDie(config), nil, nil, nil)
 
 		_, err := client.Preview(t.Context(), Request{Release: webRelease("{}")})
 		g.Expect(err).To(HaveOccurred())

@@ -1,8 +1,10 @@
 package helm
 
 import (
+	"cmp"
 	"maps"
 	"strconv"
+	"strings"
 
 	"helm.sh/helm/v3/pkg/release"
 	"helm.sh/helm/v3/pkg/storage/driver"
@@ -36,6 +38,8 @@ type recordDriver struct {
 
 	// amend changes the next revision before it is stored, and so before Helm acts on it.
 	amend func(*release.Release)
+	// spared, if set, is not deleted to shorten the history.
+	spared *release.Release
 
 	created   bool
 	updateErr error
@@ -54,7 +58,17 @@ func (d *recordDriver) Create(key string, revision *release.Release) error {
 	}
 	err := d.Driver.Create(key, revision)
 	d.amend, d.created = nil, d.created || err == nil
-	return err
+	if err != nil {
+		return cmp.Or(checkRecordSize(revision), err)
+	}
+	return nil
+}
+
+func (d *recordDriver) Delete(key string) (*release.Release, error) {
+	if d.spared != nil && strings.HasSuffix(key, ".v"+strconv.Itoa(d.spared.Version)) {
+		return d.spared, nil
+	}
+	return d.Driver.Delete(key)
 }
 
 func (d *recordDriver) Update(key string, revision *release.Release) error {

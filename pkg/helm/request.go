@@ -30,17 +30,36 @@ type Request struct {
 	// Unchecked says that the release, if it is there already, has not been seen to meet these options' wait.
 	Unchecked bool
 
+	// Absent says that Find has just found no history.
+	Absent bool
+
 	// APIs and Skipped are those of the last Result.
 	APIs    []string
 	Skipped []string
 
 	// base is the revision that an upgrade would start from.
 	base *release.Release
+	// files are those of Archive, once it is unpacked. Loading changes none of them.
+	files []*loader.BufferedFile
+}
+
+// unpack spares each later load the archive.
+func (r *Request) unpack() (err error) {
+	if r.files != nil {
+		return nil
+	}
+	if r.files, err = loader.LoadArchiveFiles(bytes.NewReader(r.Archive)); err != nil {
+		return fmt.Errorf("loading the chart: %w", err)
+	}
+	return nil
 }
 
 // load returns a chart and values of their own for one action, since Helm edits both.
 func (r Request) load() (*chart.Chart, map[string]any, error) {
-	loaded, err := loader.LoadArchive(bytes.NewReader(r.Archive))
+	if err := r.unpack(); err != nil {
+		return nil, nil, err
+	}
+	loaded, err := loader.LoadFiles(r.files)
 	if err != nil {
 		return nil, nil, fmt.Errorf("loading the chart: %w", err)
 	}

@@ -14,7 +14,7 @@ import (
 	"capstan.dev/capstan/pkg/plan"
 )
 
-// state names where a release stands. Each leads to one action.
+// state names where a release stands.
 type state int
 
 const (
@@ -77,6 +77,20 @@ func (h history) hasRun() bool {
 	return slices.ContainsFunc(h.sinceUninstall(), func(revision *release.Release) bool {
 		return slices.Contains([]release.Status{release.StatusDeployed, release.StatusSuperseded, release.StatusUninstalling}, revision.Info.Status)
 	})
+}
+
+// witness returns, if no revision is deployed, the last that was. Helm would prune it, and
+// after one more failure the history would read as that of a release that has never run.
+func (h history) witness() *release.Release {
+	if h.running() != nil {
+		return nil
+	}
+	for _, revision := range slices.Backward(h.sinceUninstall()) {
+		if revision.Info.Status == release.StatusSuperseded {
+			return revision
+		}
+	}
+	return nil
 }
 
 // base returns the revision that an upgrade starts from, or nil if an install is due.

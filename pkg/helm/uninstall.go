@@ -54,7 +54,7 @@ func (c *Client) PreDeleteHooks(ctx context.Context, name plan.ReleaseName) ([]a
 	}
 	last := revisions.last()
 	forgetPreDeleteHooks(last)
-	_, hooks, err := output{hooks: slices.DeleteFunc(last.Hooks, func(hook *release.Hook) bool {
+	_, hooks, err := output{Hooks: slices.DeleteFunc(last.Hooks, func(hook *release.Hook) bool {
 		return !slices.Contains(hook.Events, release.HookPreDelete)
 	})}.objects()
 	if err != nil {
@@ -116,7 +116,7 @@ func forgetPreDeleteHooks(last *release.Release) (changed bool) {
 func (s *session) uninstall(options UninstallOptions) error {
 	uninstall := action.NewUninstall(s.helm)
 	uninstall.Timeout, uninstall.DisableHooks, uninstall.KeepHistory = options.Timeout, options.NoHooks, options.KeepHistory
-	s.kube.deleteErr = nil
+	s.kube.deleteErr, s.kube.replaying = nil, true
 	if _, err := uninstall.Run(s.name.Name); err != nil {
 		return cmp.Or(s.kube.deleteErr, err)
 	}

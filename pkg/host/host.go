@@ -15,6 +15,8 @@ import (
 	"k8s.io/client-go/rest"
 
 	"capstan.dev/capstan/pkg/engine"
+	"capstan.dev/capstan/pkg/fence"
+	"capstan.dev/capstan/pkg/helm"
 	"capstan.dev/capstan/pkg/link"
 	"capstan.dev/capstan/pkg/mailbox"
 	"capstan.dev/capstan/pkg/plan"
@@ -32,6 +34,7 @@ type Options struct {
 	// Agentless is set in the hub. The mailbox then follows Cluster, wherever that leads, and no Plan that the cluster has stored is trusted.
 	Agentless bool
 
+	Charts    *helm.Renderer
 	MaxActive int
 	Version   string
 	Log       logr.Logger
@@ -39,8 +42,8 @@ type Options struct {
 	// Reached is told the outcome of each attempt to reach the cluster, one at a time.
 	Reached func(error)
 
-	// Escort, if set, runs in place of the engine's own Run, which it must call.
-	Escort func(context.Context, *engine.Engine)
+	// Escort, if set, runs in place of the engine's own Run, which it must call. Its client writes only while the lock is held.
+	Escort func(context.Context, *engine.Engine, kubernetes.Interface)
 }
 
 // Run serves the cluster, whenever no other engine does, until ctx ends.
@@ -82,7 +85,7 @@ func (h *host) acquire(ctx context.Context) bool {
 	for delays, waiting := task.Delays(acquireRetry/4, 10*time.Second), false; ctx.Err() == nil; {
 		held, err := false, h.prepare(ctx)
 		if err == nil {
-			held, err = h.lock.try(ctx)
+			held, err = h.lock.take(ctx)
 		}
 		if h.reached(ctx, err) != nil {
 			task.Pause(ctx, delays.Step())
@@ -118,29 +121,30 @@ func (h *host) prepare(ctx context.Context) error {
 
 // serve runs an engine until ctx ends or the lock is lost.
 func (h *host) serve(ctx context.Context) error {
+	serving, stop := context.WithCancel(ctx)
+	defer stop()
+	held := &tenure{lock: h.lock, ended: func() {
+		h.Log.Info("Lost the lock; stopping the engine")
+		stop()
+	}}
+	// The lock is renewed until the engine has really stopped.
+	defer h.lock.release(ctx)
+	defer task.Start(context.WithoutCancel(ctx), held.keep)()
+
+	cluster := rest.CopyConfig(h.Cluster)
+	cluster.Wrap(fence.Writes(held.permit))
+	client, err := kubernetes.NewForConfig(cluster)
+	if err != nil {
+		return fmt.Errorf("connecting to the cluster: %w", err)
+	}
 	e, err := engine.New(engine.Options{
-		Cluster: h.Cluster, Mailbox: h.Link, Store: h.client.CoreV1().Secrets(mailbox.SystemNamespace),
-		MaxActive: h.MaxActive, Agent: plan.Agent{Version: h.Version, ClusterID: h.clusterID}, Log: h.Log,
+		Cluster: cluster, Mailbox: fencedMailbox{h.Link, held}, Store: client.CoreV1().Secrets(mailbox.SystemNamespace),
+		Charts: h.Charts, MaxActive: h.MaxActive, Agent: plan.Agent{Version: h.Version, ClusterID: h.clusterID}, Log: h.Log,
 		WithoutStoredPlan: h.Agentless,
 	})
 	if err != nil {
 		return err
 	}
-	serving, stop := context.WithCancel(ctx)
-	defer stop()
-
-	// The lock is renewed until the engine has really stopped.
-	defer h.lock.release(ctx)
-	defer task.Start(context.WithoutCancel(ctx), func(ctx context.Context) {
-		for task.Pause(ctx, renewInterval) {
-			// A new cluster at the old address has no namespace for the Lease, and is begun afresh.
-			if held, err := h.lock.try(ctx); !held && (err == nil || apierrors.IsNotFound(err)) {
-				h.Log.Info("Lost the lock; stopping the engine")
-				stop()
-				return
-			}
-		}
-	})()
 	defer task.Start(serving, func(ctx context.Context) {
 		check := func(ctx context.Context) error { return h.reached(ctx, h.lock.check(ctx)) }
 		h.Link.Beat(ctx, link.Pulse{ClusterID: h.clusterID, Rebind: h.Agentless, Check: check})
@@ -149,7 +153,7 @@ func (h *host) serve(ctx context.Context) error {
 	defer task.Start(serving, func(ctx context.Context) { e.KeepAnnexes(ctx, h.Link) })()
 
 	if h.Escort != nil {
-		h.Escort(serving, e)
+		h.Escort(serving, e, client)
 	} else {
 		e.Run(serving)
 	}

@@ -9,6 +9,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	coordinationclient "k8s.io/client-go/kubernetes/typed/coordination/v1"
 	"k8s.io/utils/ptr"
+
+	"capstan.dev/capstan/pkg/fence"
 )
 
 const (
@@ -18,6 +20,11 @@ const (
 	renewInterval  = 4 * time.Second
 	acquireRetry   = time.Second
 	requestTimeout = 4 * time.Second
+
+	// renewedTrust is how long a renewal is relied on, which leaves a write time to land before a rival may begin.
+	renewedTrust = lockDuration - requestTimeout
+	// unrenewedTrust is how long it is relied on that nobody else was seen to hold the lock.
+	unrenewedTrust = time.Second
 )
 
 // lock is the Lease that lets one engine at a time act on a cluster.
@@ -28,15 +35,27 @@ const (
 type lock struct {
 	leases   coordinationclient.LeaseInterface
 	identity string
+	term     fence.Term
 
 	// seenVersion is the Lease as last read, and seenAt when it was first read so.
 	seenVersion string
 	seenAt      time.Time
 }
 
-// try takes or renews the lock. With an error, it is not known who holds it.
-func (l *lock) try(ctx context.Context) (held bool, err error) {
-	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
+// take tries to get the lock. With an error, it is not known who holds it.
+func (l *lock) take(ctx context.Context) (held bool, err error) { return l.write(ctx, false) }
+
+// renew keeps the lock only if nobody else can have had it meanwhile, even if it is free again.
+func (l *lock) renew(ctx context.Context) (held bool, err error) {
+	if held, err = l.write(ctx, true); !held && err == nil {
+		l.term.EndAt(time.Time{})
+	}
+	return held, err
+}
+
+func (l *lock) write(parent context.Context, renewing bool) (held bool, err error) {
+	asked := time.Now()
+	ctx, cancel := context.WithTimeout(parent, requestTimeout)
 	defer cancel()
 	lease, err := l.leases.Get(ctx, lockName, metav1.GetOptions{})
 	missing := apierrors.IsNotFound(err)
@@ -45,11 +64,12 @@ func (l *lock) try(ctx context.Context) (held bool, err error) {
 	} else if err != nil {
 		return false, err
 	}
-	if lease.ResourceVersion != l.seenVersion || l.seenAt.IsZero() {
+	changed := lease.ResourceVersion != l.seenVersion || l.seenAt.IsZero()
+	if changed {
 		l.seenVersion, l.seenAt = lease.ResourceVersion, time.Now()
 	}
 	holder, idle := ptr.Deref(lease.Spec.HolderIdentity, ""), time.Since(l.seenAt) >= lockDuration
-	if holder != "" && holder != l.identity && !idle {
+	if holder != l.identity && (holder != "" && !idle || renewing && (changed || missing)) {
 		return false, nil
 	}
 
@@ -62,13 +82,28 @@ func (l *lock) try(ctx context.Context) (held bool, err error) {
 		_, err = l.leases.Update(ctx, lease, metav1.UpdateOptions{})
 	}
 	switch {
-	case err == nil, holder == l.identity && !apierrors.IsConflict(err):
-		return true, nil
-	case apierrors.IsConflict(err), apierrors.IsAlreadyExists(err), !idle, missing:
+	case err == nil:
+		l.term.EndAt(asked.Add(renewedTrust))
+	case apierrors.IsConflict(err), missing, holder != l.identity && !idle:
 		return false, err
 	default:
-		return true, nil // The holder is gone, and writes are refused.
+		return l.keepUnrenewed(parent)
 	}
+	return true, nil
+}
+
+// keepUnrenewed is for when writes are refused, and the holder was this one or was gone.
+// It looks again, since the refusal may have taken long enough for a rival to get through.
+func (l *lock) keepUnrenewed(ctx context.Context) (held bool, err error) {
+	asked := time.Now()
+	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
+	defer cancel()
+	lease, err := l.leases.Get(ctx, lockName, metav1.GetOptions{})
+	if err != nil || ptr.Deref(lease.Spec.HolderIdentity, "") != l.identity && lease.ResourceVersion != l.seenVersion {
+		return false, err
+	}
+	l.term.EndAt(asked.Add(unrenewedTrust))
+	return true, nil
 }
 
 // check reports whether the cluster's API server answers.

@@ -128,5 +128,5 @@ func TestBadAgentConfigs(t *testing.T) {
 	} {
 		NewWithT(t).Expect(NewAgent(t.Context(), sourcesOf(spec{}, own), registered)).Error().To(MatchError(ContainSubstring(want)))
 	}
-	NewWithT(t).Expect(ParseSettings(map[string]string{restoreKey: "yesterday"})).Error().To(MatchError(ContainSubstring(restoreKey)))
+	NewWithT(t).Expect(parseSettings(map[string]string{restoreKey: "yesterday"})).Error().To(MatchError(ContainSubstring(restoreKey)))
 }

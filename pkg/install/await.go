@@ -26,7 +26,7 @@ func AwaitHub(ctx context.Context, c client.Reader) error {
 
 func awaitDeployment(ctx context.Context, c client.Reader, name string) error {
 	key := client.ObjectKey{Namespace: mailbox.SystemNamespace, Name: name}
-	return await(ctx, "Deployment "+key.String(), 500*time.Millisecond, func(ctx context.Context) error {
+	return Await(ctx, "Deployment "+key.String(), 500*time.Millisecond, func(ctx context.Context) error {
 		var deployment appsv1.Deployment
 		if err := c.Get(ctx, key, &deployment); err != nil {
 			return err
@@ -38,7 +38,7 @@ func awaitDeployment(ctx context.Context, c client.Reader, name string) error {
 // awaitServed asks discovery too, which trails the Established condition and
 // is what the user's next kubectl command will go by.
 func awaitServed(ctx context.Context, c client.Client, name string) error {
-	return await(ctx, "CRD "+name, 100*time.Millisecond, func(ctx context.Context) error {
+	return Await(ctx, "CRD "+name, 100*time.Millisecond, func(ctx context.Context) error {
 		var crd apiextensionsv1.CustomResourceDefinition
 		if err := c.Get(ctx, client.ObjectKey{Name: name}, &crd); err != nil {
 			return err
@@ -59,9 +59,9 @@ func awaitServed(ctx context.Context, c client.Client, name string) error {
 	})
 }
 
-// await repeats check until it passes. When the context ends first, the error
+// Await repeats check until it passes. When the context ends first, the error
 // says what was last in the way.
-func await(ctx context.Context, what string, interval time.Duration, check func(context.Context) error) error {
+func Await(ctx context.Context, what string, interval time.Duration, check func(context.Context) error) error {
 	var obstacle error
 	err := wait.PollUntilContextCancel(ctx, interval, true, func(ctx context.Context) (bool, error) {
 		err := check(ctx)

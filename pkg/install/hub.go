@@ -22,8 +22,8 @@ const (
 )
 
 // Hub installs or upgrades Capstan, and returns once its kinds are served. An
-// empty image keeps the recorded one. It returns the settings now in force.
-// CRDs of Sveltos must have been taken over first.
+// empty image keeps the recorded one, and the hub keeps its flags. It returns
+// the settings now in force. CRDs of Sveltos must have been taken over first.
 func Hub(ctx context.Context, c client.Client, settings Settings) (Settings, error) {
 	if err := settings.Validate(); err != nil {
 		return Settings{}, err
@@ -34,20 +34,32 @@ func Hub(ctx context.Context, c client.Client, settings Settings) (Settings, err
 	}
 	settings.Image, settings.RestoreConfirmedAt = cmp.Or(settings.Image, recorded.Image), recorded.RestoreConfirmedAt
 
-	objects, err := assemble(manifests.Hub, settings.Image, settings.configMap())
+	objects, err := hubObjects(ctx, c, settings.Image, settings.configMap())
 	if err != nil {
 		return Settings{}, err
 	}
+	return settings, applyHub(ctx, c, objects)
+}
+
+func hubObjects(ctx context.Context, c client.Reader, image string, extras ...runtime.Object) ([]*unstructured.Unstructured, error) {
+	objects, err := assemble(manifests.Hub, image, extras...)
+	if err != nil {
+		return nil, err
+	}
+	return objects, keepHubFlags(ctx, c, objects)
+}
+
+func applyHub(ctx context.Context, c client.Client, objects []*unstructured.Unstructured) error {
 	crds := crdNames(objects)
 	if err := apply(ctx, c, FieldOwner, objects); err != nil {
-		return Settings{}, err
+		return err
 	}
 	for _, name := range crds {
 		if err := awaitServed(ctx, c, name); err != nil {
-			return Settings{}, err
+			return err
 		}
 	}
-	return settings, nil
+	return nil
 }
 
 // CRDs returns Capstan's CRDs by name, as Hub installs them.

@@ -42,7 +42,10 @@ func assemble(files fs.FS, image string, extras ...runtime.Object) ([]*unstructu
 	for _, object := range objects {
 		object.SetLabels(labels.Merge(object.GetLabels(), labels.Set{partOfLabel: partOfValue}))
 		if object.GetKind() == "Deployment" && image != "" {
-			if err := setImage(object, image); err != nil {
+			err := editContainers(object, func(container map[string]any) error {
+				return unstructured.SetNestedField(container, image, "image")
+			})
+			if err != nil {
 				return nil, err
 			}
 		}
@@ -75,14 +78,16 @@ func parseFiles(files fs.FS) ([]*unstructured.Unstructured, error) {
 	return objects, nil
 }
 
-func setImage(deployment *unstructured.Unstructured, image string) error {
+func editContainers(deployment *unstructured.Unstructured, edit func(container map[string]any) error) error {
 	path := []string{"spec", "template", "spec", "containers"}
 	containers, _, err := unstructured.NestedSlice(deployment.Object, path...)
 	if err != nil {
 		return err
 	}
 	for _, container := range containers {
-		container.(map[string]any)["image"] = image
+		if err := edit(container.(map[string]any)); err != nil {
+			return err
+		}
 	}
 	return unstructured.SetNestedSlice(deployment.Object, containers, path...)
 }

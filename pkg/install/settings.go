@@ -18,6 +18,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"capstan.dev/capstan/pkg/mailbox"
+	"capstan.dev/capstan/pkg/manifest"
 )
 
 const (
@@ -51,11 +52,11 @@ func ReadSettings(ctx context.Context, c client.Reader) (Settings, error) {
 	if err != nil {
 		return Settings{}, err
 	}
-	return ParseSettings(stored.Data)
+	return parseSettings(stored.Data)
 }
 
-// ParseSettings reads the data of the ConfigMap that SettingsName names.
-func ParseSettings(data map[string]string) (Settings, error) {
+// parseSettings reads the data of the ConfigMap that SettingsName names.
+func parseSettings(data map[string]string) (Settings, error) {
 	settings := Settings{HubURL: data[hubURLKey], CA: []byte(data[caKey]), Image: data[imageKey]}
 	if text := data[restoreKey]; text != "" {
 		var err error
@@ -100,7 +101,11 @@ func readSettingsMap(ctx context.Context, c client.Reader) (*corev1.ConfigMap, e
 // ParseCA returns the certificates in a PEM file and nothing else, so that a
 // private key kept beside them is never published.
 func ParseCA(data []byte) ([]byte, error) {
-	certificates, err := cert.ParseCertsPEM(data)
+	text, err := manifest.DecodeText(data)
+	if err != nil {
+		return nil, err
+	}
+	certificates, err := cert.ParseCertsPEM(text)
 	if err != nil {
 		return nil, err
 	}
@@ -111,6 +116,9 @@ func ParseCA(data []byte) ([]byte, error) {
 func (s Settings) Validate() error {
 	address, err := url.Parse(s.HubURL)
 	switch {
+	case s.HubURL == "":
+		return fmt.Errorf(`the hub URL is not set: run "capstanctl init --hub-url URL", or set the key %s of ConfigMap %s/%s`,
+			hubURLKey, mailbox.SystemNamespace, SettingsName)
 	case err != nil || address.Scheme != "https" || address.Hostname() == "":
 		return errors.New("the hub URL must have the form https://HOST[:PORT]")
 	case address.User != nil || address.RawQuery != "" || address.Fragment != "":

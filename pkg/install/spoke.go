@@ -7,12 +7,12 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	libv1 "capstan.dev/capstan/api/lib/v1beta1"
+	"capstan.dev/capstan/pkg/fleet"
 	"capstan.dev/capstan/pkg/mailbox"
 	"capstan.dev/capstan/pkg/selfupdate"
 )
@@ -48,9 +48,8 @@ func (s Spoke) CheckVacant(ctx context.Context, hub client.Reader, name client.O
 	}
 
 	for _, kind := range []schema.GroupVersionKind{libv1.GroupVersion.WithKind(libv1.SveltosClusterKind), clusterv1.GroupVersion.WithKind(clusterv1.ClusterKind)} {
-		var clusters metav1.PartialObjectMetadataList
-		clusters.SetGroupVersionKind(kind.GroupVersion().WithKind(kind.Kind + "List"))
-		if err := hub.List(ctx, &clusters); err != nil && !meta.IsNoMatchError(err) && !apierrors.IsForbidden(err) {
+		clusters := fleet.MetadataList(kind)
+		if err := hub.List(ctx, clusters); err != nil && !meta.IsNoMatchError(err) && !apierrors.IsForbidden(err) {
 			return "", fmt.Errorf("listing clusters: %w", err)
 		}
 		for _, cluster := range clusters.Items {

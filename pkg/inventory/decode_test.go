@@ -38,6 +38,7 @@ func TestPastIsBounded(t *testing.T) {
 		progress.Supersede("recurring")
 	}
 	g.Expect(progress.Past).To(HaveLen(maxPast))
-	g.Expect(progress.Superseded("hash0")).To(BeFalse())
-	g.Expect(progress.Superseded(fmt.Sprint("hash", maxPast+1))).To(BeTrue())
+	g.Expect(progress.Past).NotTo(ContainElement("hash0"))
+	g.Expect(progress.MayBePast("hash0")).To(BeTrue())
+	g.Expect(progress.Past).To(ContainElement(fmt.Sprint("hash", maxPast+1)))
 }

@@ -47,7 +47,7 @@ type Record struct {
 
 	Items Items `json:"items,omitempty"`
 
-	// Drift holds the latest findings, newest first.
+	// Drift holds one finding per object: those that are outstanding, then the latest repairs.
 	Drift []configv1.ObjectDrift `json:"drift,omitempty"`
 
 	Progress

@@ -67,7 +67,9 @@ func (p *Progress) Supersede(hash string) {
 	}
 }
 
-// Superseded reports whether a hash is among the last few that gave way to another.
-func (p *Progress) Superseded(hash string) bool { return slices.Contains(p.Past, abbreviate(hash)) }
+// MayBePast reports whether a hash can have given way to another. Once the oldest are forgotten, any can.
+func (p *Progress) MayBePast(hash string) bool {
+	return len(p.Past) >= maxPast || slices.Contains(p.Past, abbreviate(hash))
+}
 
 func abbreviate(hash string) string { return hash[:min(len(hash), 12)] }

@@ -19,6 +19,7 @@ import (
 
 	libv1 "capstan.dev/capstan/api/lib/v1beta1"
 	"capstan.dev/capstan/pkg/content"
+	"capstan.dev/capstan/pkg/manifest"
 )
 
 // RenewedFromAnnotation holds, on a Secret, the digest of the kubeconfig whose
@@ -114,7 +115,20 @@ func (l Location) keyIn(secret *corev1.Secret) (string, error) {
 	}
 }
 
+// parse does not refuse an untidy file that kubectl could use, but names what is untidy if that fails.
 func parse(data []byte, trusted bool) (*clientcmdapi.Config, *rest.Config, error) {
+	tidied, mistake := manifest.Tidy(data)
+	if mistake == nil {
+		data = tidied
+	}
+	file, config, err := load(data, trusted)
+	if err != nil && mistake != nil {
+		err = fmt.Errorf("%w; %w", err, mistake)
+	}
+	return file, config, err
+}
+
+func load(data []byte, trusted bool) (*clientcmdapi.Config, *rest.Config, error) {
 	file, err := clientcmd.Load(data)
 	if err != nil {
 		return nil, nil, errors.New("is not a kubeconfig")
@@ -133,6 +147,9 @@ func parse(data []byte, trusted bool) (*clientcmdapi.Config, *rest.Config, error
 	config, err := clientcmd.NewNonInteractiveClientConfig(*file, file.CurrentContext, &clientcmd.ConfigOverrides{}, nil).ClientConfig()
 	if err != nil {
 		return nil, nil, fmt.Errorf("cannot be used: %w", err)
+	}
+	if _, _, err := rest.DefaultServerUrlFor(config); err != nil {
+		return nil, nil, errors.New("cannot be used: its server is not a URL")
 	}
 	config.QPS, config.WarningHandlerWithContext = -1, rest.NoWarnings{}
 	return file, config, nil

@@ -26,14 +26,14 @@ func build(request Request) (outcome result) {
 
 	defer func() {
 		if cause := recover(); cause != nil {
-			outcome = result{Failure: view.explain(fmt.Errorf("the build crashed Kustomize: %v", cause)), Tainted: true}
+			outcome = result{Failure: view.explain(fmt.Errorf("the build crashed Kustomize: %v", cause)), tainted: true}
 		}
 	}()
 	output, err := run(view, request)
 	if err != nil || view.refusal != nil {
-		return result{Failure: view.explain(err), Tainted: view.customSchema}
+		return result{Failure: view.explain(err), tainted: view.customSchema}
 	}
-	return result{YAML: output, Tainted: view.customSchema}
+	return result{YAML: output, tainted: view.customSchema}
 }
 
 func run(view *sandbox, request Request) ([]byte, error) {

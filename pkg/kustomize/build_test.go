@@ -155,9 +155,9 @@ func TestBuildErrors(t *testing.T) {
 		"bad literal":     {of("secretGenerator: [{name: s, literals: [hunter2]}]"), "invalid literal source"},
 		"repeated key":    {of("secretGenerator: [{name: s, literals: [a=hunter2, a=hunter2]}]"), "illegally repeats the key"},
 		"nameless Secret": {of("resources: [s.yaml]", "s.yaml", secret+"stringData:\n  k: hunter2\n"), "missing metadata.name"},
-		"alias in Secret": {of("resources: [s.yaml]", "s.yaml", secret+"stringData:\n  k: *hunter2\n"), "unknown anchor"},
+		"alias in Secret": {of("resources: [s.yaml]", "s.yaml", secret+"stringData:\n  k: *hunter2\n"), "s.yaml: line 4: invalid YAML: an alias has no anchor"},
 		"bad patch":       {of("patches:\n- patch: |\n    kind: Secret\n    stringData: {k: hunter2}"), "with config: [hidden]: unable to parse"},
-		"map as a key":    {of("namePrefix: {{ hunter2 }}"), "invalid map key"},
+		"map as a key":    {of("namePrefix: {{ hunter2 }}"), "kustomization.yaml: line 1: a key is a map"},
 		"bad patch file":  {of("patchesStrategicMerge: [p.yaml]", "p.yaml", "kind: Secret\nstringData: {k: hunter2}"), "missing metadata.name"},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -1,15 +1,14 @@
 package kustomize
 
 import (
-	"context"
-	"errors"
 	"fmt"
 	"strings"
-	"sync"
 	"testing"
 	"time"
 
 	. "github.com/onsi/gomega"
+
+	"capstan.dev/capstan/pkg/worker"
 )
 
 func simple(name string) Request {
@@ -30,56 +29,13 @@ func expectWorking(t *testing.T, builder *Builder) {
 	NewWithT(t).Expect(builder.Build(t.Context(), simple("a"))).To(BeEquivalentTo(configMap("a")))
 }
 
-// busyWorker returns a worker that has accepted an endless build.
-func busyWorker(t *testing.T) *worker {
-	t.Helper()
-	g := NewWithT(t)
-	w, err := startWorker()
-	g.Expect(err).NotTo(HaveOccurred())
-	t.Cleanup(w.kill)
-	g.Expect(w.requests.Encode(endless())).To(Succeed())
-	g.Expect(w.answers.Decode(new(bool))).To(Succeed())
-	return w
-}
-
-func TestOneWorkerServesConcurrentBuilds(t *testing.T) {
-	g := NewWithT(t)
-	builder := newBuilder(t)
-	expectWorking(t, builder)
-	first := builder.worker
-
-	outputs := make([][]byte, 8)
-	var builds sync.WaitGroup
-	for i := range outputs {
-		builds.Go(func() { outputs[i], _ = builder.Build(t.Context(), simple(fmt.Sprint("c", i))) })
-	}
-	builds.Wait()
-	for i, output := range outputs {
-		g.Expect(string(output)).To(Equal(configMap(fmt.Sprint("c", i))))
-	}
-	g.Expect(builder.worker).To(BeIdenticalTo(first))
-}
-
 func TestTimeoutFailsOneBuild(t *testing.T) {
-	builder := newBuilder(t)
-	expectWorking(t, builder)
-	builder.timeout = time.Second
+	hasty := buildWorker
+	hasty.Timeout = 3 * time.Second
+	builder := &Builder{workers: worker.NewPool[Request, result](hasty, 1)}
+	t.Cleanup(builder.Close)
 	_, err := builder.Build(t.Context(), endless())
-	NewWithT(t).Expect(err).To(MatchError("the build took longer than the limit of 1s"))
-	builder.timeout = buildTimeout
-	expectWorking(t, builder)
-}
-
-func TestCancellationKillsTheWorker(t *testing.T) {
-	g := NewWithT(t)
-	builder := newBuilder(t)
-	expectWorking(t, builder)
-	process := builder.worker.process
-	ctx, cancel := context.WithTimeout(t.Context(), 200*time.Millisecond)
-	defer cancel()
-	_, err := builder.Build(ctx, endless())
-	g.Expect(err).To(MatchError(context.DeadlineExceeded))
-	g.Expect(process.ProcessState).NotTo(BeNil())
+	NewWithT(t).Expect(err).To(And(BeAssignableToTypeOf(CutShortError{}), MatchError("the build took longer than the limit of 3s")))
 	expectWorking(t, builder)
 }
 
@@ -130,39 +86,4 @@ func TestSchemaOfOneBuildDoesNotReachTheNext(t *testing.T) {
 	g.Expect(builder.Build(t.Context(), Request{Archive: tree.tarball()})).NotTo(ContainSubstring("first"))
 	tree["kustomization.yaml"] = "resources: [a.yaml]\npatches: [{path: p.yaml}]"
 	g.Expect(builder.Build(t.Context(), Request{Archive: tree.tarball()})).To(ContainSubstring("first"))
-}
-
-func TestWorkerThatDiedIdleFailsNoBuild(t *testing.T) {
-	builder := newBuilder(t)
-	expectWorking(t, builder)
-	builder.worker.stop()
-	expectWorking(t, builder)
-}
-
-func TestWorkerUnavailable(t *testing.T) {
-	g := NewWithT(t)
-	builder := newBuilder(t)
-	builder.start = func() (*worker, error) { return nil, errors.New("too many processes") }
-	g.Expect(builder.Build(t.Context(), simple("a"))).Error().To(MatchError(ErrWorkerUnavailable))
-
-	builder.start = startWorker
-	expectWorking(t, builder)
-	process := builder.worker.process
-	builder.Close()
-	g.Expect(process.ProcessState).NotTo(BeNil())
-	g.Expect(builder.Build(t.Context(), simple("a"))).Error().To(MatchError(ErrWorkerUnavailable))
-}
-
-func TestWorkerInheritsNoEnvironment(t *testing.T) {
-	NewWithT(t).Expect(busyWorker(t).process.Environ()).To(BeEmpty())
-}
-
-func TestBusyWorkerExitsWithItsParent(t *testing.T) {
-	g := NewWithT(t)
-	w := busyWorker(t)
-	// The death of the parent reaches the worker as the closing of this pipe.
-	g.Expect(w.stdin.Close()).To(Succeed())
-	exited := make(chan error, 1)
-	go func() { exited <- w.process.Wait() }()
-	g.Eventually(exited, time.Minute).Should(Receive(Succeed()))
 }

@@ -16,6 +16,8 @@ type reference struct {
 	field, target string
 	// mayBeInline marks a field that takes a document in place of a name.
 	mayBeInline bool
+	// verbatim marks a field whose files are data or schemas, and not manifests.
+	verbatim bool
 }
 
 // checkReferences refuses a kustomization that names anything but what the tree holds.
@@ -59,8 +61,9 @@ func references(k *types.Kustomization) []reference {
 	var all []reference
 	add := func(field string, targets ...string) {
 		inline := slices.Contains([]string{"generators", "transformers", "validators", "patchesStrategicMerge"}, field)
+		verbatim := slices.Contains([]string{"configMapGenerator", "secretGenerator", "openapi", "crds"}, field)
 		for _, target := range targets {
-			all = append(all, reference{field: field, target: target, mayBeInline: inline})
+			all = append(all, reference{field: field, target: target, mayBeInline: inline, verbatim: verbatim})
 		}
 	}
 	add("resources", k.Resources...)

@@ -28,6 +28,7 @@ type sandbox struct {
 
 	// roots are the directories that Kustomize has opened as kustomizations.
 	roots map[string]bool
+	uses  uses
 	// refusal is the first attempt to leave. It is kept because Kustomize ignores or buries many errors.
 	refusal      error
 	customSchema bool
@@ -35,22 +36,29 @@ type sandbox struct {
 }
 
 func newSandbox(files *tree) *sandbox {
-	return &sandbox{FileSystem: filesys.MakeFsInMemory(), tree: files, roots: map[string]bool{}}
+	return &sandbox{FileSystem: filesys.MakeFsInMemory(), tree: files, roots: map[string]bool{}, uses: uses{}}
 }
 
 func (s *sandbox) ReadFile(location string) ([]byte, error) {
-	_, e, err := s.find(location)
+	resolved, e, err := s.find(location)
 	if err != nil {
 		return nil, err
 	}
 	if e.isDir {
 		return nil, fmt.Errorf("%s is a directory", location)
 	}
-	s.secrets.documents = append(s.secrets.documents, e.content)
-	if name := relative(location); isKustomization(name) && s.roots[path.Dir(name)] {
-		return s.admit(name, e.content)
+	name, content := relative(location), e.content
+	isRoot := isKustomization(name) && s.roots[path.Dir(name)]
+	if isRoot || s.uses.isDocument(resolved) {
+		if content, err = tidy(content, isRoot); err != nil {
+			return nil, s.refuse(fmt.Errorf("%s: %w", name, err))
+		}
 	}
-	return e.content, nil
+	s.secrets.documents = append(s.secrets.documents, content)
+	if isRoot {
+		return s.admit(name, content)
+	}
+	return content, nil
 }
 
 func (s *sandbox) CleanedAbs(location string) (filesys.ConfirmedDir, string, error) {
@@ -112,6 +120,7 @@ func (s *sandbox) admit(name string, content []byte) ([]byte, error) {
 	if err := checkReferences(&k, s.tree, directory); err != nil {
 		return nil, s.refuse(fmt.Errorf("%s: %w", name, err))
 	}
+	s.uses.note(&k, s.tree, directory)
 	if extended {
 		return json.Marshal(k)
 	}

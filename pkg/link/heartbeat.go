@@ -17,8 +17,20 @@ import (
 	"capstan.dev/capstan/pkg/task"
 )
 
-// defaultLeaseSeconds holds until the hub has said how long it waits.
-const defaultLeaseSeconds = 6
+// Until the hub has said how long it waits, each heartbeat comes later than
+// the last. A hub that is taking on a whole fleet would otherwise be held up by them.
+const (
+	firstInterval = 2 * time.Second
+	lastInterval  = 20 * time.Second
+)
+
+// beatInterval leaves room for two heartbeats to be lost.
+func beatInterval(lease *coordinationv1.Lease, unbriefedFor time.Duration) time.Duration {
+	if seconds := lease.Spec.LeaseDurationSeconds; seconds != nil {
+		return time.Duration(max(1, *seconds)) * time.Second / 3
+	}
+	return min(max(unbriefedFor/2, firstInterval), lastInterval)
+}
 
 var errAnotherCluster = errors.New("the mailbox is bound to another cluster")
 
@@ -42,7 +54,8 @@ func (l *Link) Beat(ctx context.Context, pulse Pulse) {
 	// leaseUID is empty while the hub is not being reached.
 	var leaseUID types.UID
 	var reports string
-	interval := defaultLeaseSeconds * time.Second / 3
+	var connectedAt time.Time
+	interval := firstInterval
 	for delays := reconnectDelays(); ; {
 		if pulse.Check(ctx) != nil {
 			if !task.Pause(ctx, min(interval, delays.Step())) {
@@ -68,10 +81,10 @@ func (l *Link) Beat(ctx context.Context, pulse Pulse) {
 			leaseUID, next = "", delays.Step()
 		} else {
 			if leaseUID == "" {
+				connectedAt = time.Now()
 				l.log.Info("Connected", "mailbox", l.mailbox)
 			}
-			// A third leaves room for two heartbeats to be lost.
-			interval = time.Duration(max(1, ptr.Deref(lease.Spec.LeaseDurationSeconds, defaultLeaseSeconds))) * time.Second / 3
+			interval = beatInterval(lease, time.Since(connectedAt))
 			leaseUID, next, delays = lease.UID, interval, reconnectDelays()
 		}
 		select {

@@ -78,7 +78,8 @@ func (l *Link) deliver(ctx context.Context, o *outbox) error {
 	}
 
 	o.onHub = nil
-	patch, err := json.Marshal(capstanv1.Report{Spec: spec})
+	// With one empty entry the API server stops tracking who set which field, which makes each write cheaper.
+	patch, err := json.Marshal(capstanv1.Report{ObjectMeta: metav1.ObjectMeta{ManagedFields: []metav1.ManagedFieldsEntry{{}}}, Spec: spec})
 	if err == nil {
 		err = client.Patch(types.MergePatchType).AbsPath(path).SetHeader("Accept", metadataOnly).Body(patch).Do(ctx).Error()
 	}

@@ -23,6 +23,13 @@ func (l *Link) noteTrouble(err error) {
 	l.advice = advice
 }
 
+// Connected reports whether the last heartbeat reached the hub.
+func (l *Link) Connected() bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.admitted && l.advice == ""
+}
+
 func adviceFor(err error) string {
 	invalid, isInvalid := errors.AsType[x509.CertificateInvalidError](err)
 	_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)

@@ -89,7 +89,7 @@ func usesOf(p profile) (uses []use) {
 	}
 	for i, chart := range spec.HelmCharts {
 		for j, values := range chart.ValuesFrom {
-			add(values, errorOf(manifest.ParseValues), ".helmCharts[%d].valuesFrom[%d]", i, j)
+			add(values, checkValues, ".helmCharts[%d].valuesFrom[%d]", i, j)
 		}
 	}
 	for i, ref := range spec.PatchesFrom {
@@ -103,6 +103,20 @@ func errorOf[T any](parse func([]byte) (T, error)) func([]byte) error {
 		_, err := parse(text)
 		return err
 	}
+}
+
+// doubtError is about a text that the hub accepts, but may not read as its author meant.
+type doubtError struct{ error }
+
+func checkValues(text []byte) error {
+	if _, err := manifest.ParseValues(text); err != nil {
+		return err
+	}
+	// A duplicate key is all that is left to find.
+	if err := manifest.Proofread(text); err != nil {
+		return doubtError{fmt.Errorf("%w; as with helm, the last one counts", err)}
+	}
+	return nil
 }
 
 // checkContent reads each source as the profiles that name it would.
@@ -134,10 +148,20 @@ func checkCode(d *document, source *render.Source) bool {
 	_, isLua := annotations[configv1.LuaAnnotation]
 	switch {
 	case isTemplate:
-		d.checkTexts(source, func(text []byte) error { return template.Check("data", string(text)) })
+		d.checkTexts(source, func(text []byte) error {
+			text, err := manifest.ToUTF8(text)
+			if err != nil {
+				return err
+			}
+			return template.Check("data", string(text))
+		})
 	case isLua:
 		d.checkTexts(source, func(text []byte) error {
-			_, err := script.CompileLua(string(text))
+			text, err := manifest.DecodeText(text)
+			if err != nil {
+				return err
+			}
+			_, err = script.CompileLua(string(text))
 			// The parser quotes the script.
 			if failure, ok := errors.AsType[*script.Error](err); ok && d.Object.GetKind() == render.SecretKind {
 				return &script.Error{Line: failure.Line, Message: "invalid Lua"}
@@ -179,7 +203,7 @@ func (u use) check(d *document, p profile, source *render.Source, isCode bool) {
 }
 
 func (d *document) checkTexts(source *render.Source, check func(text []byte) error) {
-	for _, key := range slices.Sorted(maps.Keys(source.Data)) {
+	for _, key := range source.DocumentKeys() {
 		err := check(source.Data[key])
 		if err == nil {
 			continue
@@ -191,10 +215,11 @@ func (d *document) checkTexts(source *render.Source, check func(text []byte) err
 			}
 		}
 		path := section + "[" + key + "]"
+		problem := d.problemInText(path, err.Error())
 		if section == "binaryData" || section == "data" && d.Object.GetKind() == render.SecretKind {
-			d.fail(path, "%v", err) // Base64 has no lines to point at.
-		} else {
-			d.failInText(path, err.Error())
+			problem.Line, problem.Message = d.Line(path), err.Error() // Base64 has no lines to point at.
 		}
+		_, problem.Warning = errors.AsType[doubtError](err)
+		d.report(problem)
 	}
 }

@@ -1,6 +1,7 @@
 package lint
 
 import (
+	"errors"
 	"maps"
 	"regexp"
 	"slices"
@@ -16,6 +17,7 @@ import (
 	"capstan.dev/capstan/pkg/fleet"
 	"capstan.dev/capstan/pkg/fleetview"
 	"capstan.dev/capstan/pkg/promotion"
+	"capstan.dev/capstan/pkg/template"
 	"capstan.dev/capstan/pkg/validation"
 )
 
@@ -49,7 +51,7 @@ func checkObjects(documents []*document) (profiles []profile) {
 	return profiles
 }
 
-func (d *document) decode(into any) bool {
+func (d *document) decode(into runtime.Object) bool {
 	err := runtime.DefaultUnstructuredConverter.FromUnstructured(d.Object.Object, into)
 	// What cannot be decoded has usually been refused by the schema, in better words.
 	if d.malformed = err != nil; d.malformed && !slices.ContainsFunc(d.problems, func(p Problem) bool { return !p.Warning }) {
@@ -75,6 +77,13 @@ func (p profile) reportFindings() {
 		}
 		if !p.document.hasFailed(path) {
 			p.document.failInText(path, finding.Message)
+		}
+	}
+	for i, chart := range p.GetSpec().HelmCharts {
+		if doubt, ok := errors.AsType[doubtError](checkValues([]byte(chart.Values))); ok && !template.HasActions(chart.Values) {
+			problem := p.document.problemInText(p.spec+".helmCharts["+strconv.Itoa(i)+"].values", doubt.Error())
+			problem.Warning = true
+			p.document.report(problem)
 		}
 	}
 }
@@ -139,7 +148,9 @@ func (d *document) failWith(message string) {
 var lineInText = regexp.MustCompile(`^(?:(?:template|script)\b[^:]*?, |document \d+: )?line (\d+): `)
 
 // failInText reports a message about a field that holds text. One that names a line of the text gets that line of the file.
-func (d *document) failInText(path, message string) {
+func (d *document) failInText(path, message string) { d.report(d.problemInText(path, message)) }
+
+func (d *document) problemInText(path, message string) Problem {
 	line := d.Line(path)
 	if match := lineInText.FindStringSubmatch(message); match != nil {
 		n, _ := strconv.Atoi(match[1])
@@ -148,7 +159,7 @@ func (d *document) failInText(path, message string) {
 			message = message[len(match[0]):]
 		}
 	}
-	d.report(Problem{Line: line, Field: path, Message: message})
+	return Problem{Line: line, Field: path, Message: message}
 }
 
 // checkDependencies looks at the profiles together.

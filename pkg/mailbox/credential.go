@@ -61,16 +61,22 @@ func ReadCredential(secret *corev1.Secret) (Credential, error) {
 	}, nil
 }
 
-// Register makes a cluster's mailbox, if the hub has not yet, and returns a
-// token of its join identity. Earlier tokens stay valid. A mailbox whose
-// cluster has stopped beating is freed, so that a rebuilt cluster can take it.
-func Register(ctx context.Context, c client.Client, cluster metav1.Object) (string, error) {
-	name := Name(cluster)
+// Reopen makes a mailbox, if the hub has not yet. One whose cluster has stopped beating is freed, so that a rebuilt cluster can take it.
+func Reopen(ctx context.Context, c client.Client, name string) error {
 	if err := Ensure(ctx, c, name); err != nil {
-		return "", err
+		return err
 	}
 	if err := unbindIfSilent(ctx, c, name); err != nil {
-		return "", fmt.Errorf("freeing mailbox %s: %w", name, err)
+		return fmt.Errorf("freeing mailbox %s: %w", name, err)
+	}
+	return nil
+}
+
+// Register reopens a cluster's mailbox, and returns a token of its join identity. Earlier tokens stay valid.
+func Register(ctx context.Context, c client.Client, cluster metav1.Object) (string, error) {
+	name := Name(cluster)
+	if err := Reopen(ctx, c, name); err != nil {
+		return "", err
 	}
 	secret := joinSecret(name)
 	if err := c.Create(ctx, secret); client.IgnoreAlreadyExists(err) != nil {

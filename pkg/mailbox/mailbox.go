@@ -60,6 +60,9 @@ func Name(cluster metav1.Object) string {
 	return fleet.Unique(stem, 63, cluster.GetNamespace(), cluster.GetName(), string(cluster.GetUID()))
 }
 
+// IsRole reports whether a ClusterRole is one of those that mailboxes give to agents.
+func IsRole(name string) bool { return name == agentRole || name == joinRole || name == contentRole }
+
 // NamespaceOf returns the namespace of content that a mailbox's Plan names.
 func NamespaceOf(ref content.Ref, mailbox string) string {
 	if ref.Shared {
@@ -89,14 +92,14 @@ func Delete(ctx context.Context, c client.Client, name string) error {
 	// The namespace goes last, since it is how an unfinished deletion is found again.
 	plan := &corev1.Secret{ObjectMeta: meta(name, name, PlanName)}
 	for _, object := range append(parts[1:], joinSecret(name), plan, namespace) {
-		if err := c.Delete(ctx, object); client.IgnoreNotFound(err) != nil {
+		if err := c.Delete(ctx, object); fleet.IgnoreMissingKind(err) != nil {
 			return fmt.Errorf("deleting mailbox %s: %w", name, err)
 		}
 	}
 	// The agent could write to these, and so may have left finalizers on them.
 	noFinalizers := client.RawPatch(types.MergePatchType, []byte(`{"metadata":{"finalizers":null}}`))
 	for _, object := range writable(name) {
-		if err := c.Patch(ctx, object, noFinalizers); client.IgnoreNotFound(err) != nil {
+		if err := c.Patch(ctx, object, noFinalizers); fleet.IgnoreMissingKind(err) != nil {
 			return fmt.Errorf("deleting mailbox %s: %w", name, err)
 		}
 	}

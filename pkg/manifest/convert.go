@@ -34,6 +34,14 @@ type converter struct {
 	aliasBytes int
 }
 
+// convertTyped is convert for a document that a person may have typed or pasted.
+func (c *converter) convertTyped(document *yaml.Node) (any, error) {
+	if err := checkLookalikes(document, false); err != nil {
+		return nil, err
+	}
+	return c.convert(document)
+}
+
 func (c *converter) convert(node *yaml.Node) (any, error) {
 	c.depth++
 	defer func() { c.depth-- }()
@@ -153,6 +161,9 @@ func (c *converter) key(node *yaml.Node) (string, error) {
 	case int64:
 		return strconv.FormatInt(key, 10), nil
 	case float64:
+		if math.IsInf(float64(float32(key)), 0) {
+			return "", errorAt(node, "a key is read as a number that is not finite; quote it")
+		}
 		return strconv.FormatFloat(key, 'g', -1, 32), nil
 	default:
 		return "", errorAt(node, "a key is %s, not a string; quote it", describe(key))

@@ -21,6 +21,9 @@ func (s section) parseJSON() ([]*yaml.Node, error) {
 		if err != nil {
 			return found, s.errorAt(reader.currentLine(), "invalid JSON")
 		}
+		if node.Kind == yaml.ScalarNode && node.ShortTag() != nullTag {
+			return found, s.errorAt(reader.currentLine(), "invalid JSON: a value stands outside any object or list")
+		}
 		found = append(found, node)
 	}
 	if _, err := reader.decoder.Token(); !errors.Is(err, io.EOF) {

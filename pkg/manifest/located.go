@@ -30,7 +30,7 @@ type Mistake struct {
 
 // Locate reads what Parse reads, for a person to mend: it goes on after a bad document, and keeps status.
 func Locate(data []byte) (objects []Located, mistakes []Mistake) {
-	text, err := decodeText(data)
+	text, err := DecodeText(data)
 	if err != nil {
 		return nil, []Mistake{{Cause: err}}
 	}
@@ -42,18 +42,18 @@ func Locate(data []byte) (objects []Located, mistakes []Mistake) {
 			if objects = append(objects, located...); errors.Is(err, errForeign) {
 				mistakes = append(mistakes, Mistake{Line: node.Line, Cause: err, Foreign: true})
 			} else if err != nil {
-				mistakes = append(mistakes, MistakeOf(err))
+				mistakes = append(mistakes, mistakeOf(err))
 			}
 		}
 		if syntaxErr != nil {
-			mistakes = append(mistakes, MistakeOf(syntaxErr))
+			mistakes = append(mistakes, mistakeOf(syntaxErr))
 		}
 	}
 	return objects, mistakes
 }
 
 func locateDocument(c *converter, node *yaml.Node) ([]Located, error) {
-	value, err := c.convert(node)
+	value, err := c.convertTyped(node)
 	if err != nil {
 		return nil, err
 	}
@@ -85,14 +85,13 @@ func isForeign(value any) bool {
 		return !slices.ContainsFunc(items, func(item any) bool { return !isForeign(item) })
 	}
 	fields, _ := value.(map[string]any)
-	apiVersion, _ := fields["apiVersion"].(string)
-	return strings.HasPrefix(apiVersion, "kustomize.config.k8s.io/") || fields["kind"] == nil && fields["metadata"] == nil && fields["spec"] == nil
+	return isKustomization(fields) || fields["kind"] == nil && fields["metadata"] == nil && fields["spec"] == nil
 }
 
 var linePrefix = regexp.MustCompile(`(?s)^(?:(?:document|item) \d+: )*line (\d+): (.*)`)
 
-// MistakeOf splits an error of this package into its line and its cause.
-func MistakeOf(err error) Mistake {
+// mistakeOf splits an error of this package into its line and its cause.
+func mistakeOf(err error) Mistake {
 	match := linePrefix.FindStringSubmatch(err.Error())
 	if match == nil {
 		return Mistake{Cause: err}

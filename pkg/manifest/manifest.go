@@ -34,7 +34,7 @@ type Document struct {
 // Lists are flattened, and fields that only an API server sets are dropped.
 // Integers are int64, or json.Number when they do not fit.
 func Parse(data []byte) ([]Document, error) {
-	text, err := decodeText(data)
+	text, err := DecodeText(data)
 	if err != nil {
 		return nil, err
 	}
@@ -63,9 +63,10 @@ func Parse(data []byte) ([]Document, error) {
 	return documents, nil
 }
 
-// ParseFragments is Parse for documents that need not be objects, such as patches.
+// ParseFragments is Parse for documents that need not be objects, such as patches. Programs write
+// some of those, so it takes look-alike characters as they are: Proofread finds them.
 func ParseFragments(data []byte) ([]any, error) {
-	text, err := decodeText(data)
+	text, err := DecodeText(data)
 	if err != nil {
 		return nil, err
 	}
@@ -95,7 +96,7 @@ func Check(object *unstructured.Unstructured) error {
 }
 
 func readDocument(c *converter, node *yaml.Node) ([]Document, error) {
-	value, err := c.convert(node)
+	value, err := c.convertTyped(node)
 	if err != nil {
 		return nil, err
 	}

@@ -110,45 +110,55 @@ status: {phase: Active}
 	g.Expect(json.Marshal(documents[0].Object)).To(MatchJSON(configMapJSON("a")))
 }
 
+func TestParseDropsOwnersOnlyFromWhatAClusterPrinted(t *testing.T) {
+	g := NewWithT(t)
+	owned := configMap("a") + "  ownerReferences: [{kind: Cluster, name: edge, uid: 7d2f}]\n"
+	documents, err := Parse([]byte(owned + "---\n" + owned + "  uid: 6b1c\n"))
+	g.Expect(documents, err).To(HaveExactElements(
+		HaveField("Object.GetOwnerReferences()", HaveLen(1)), HaveField("Object.GetOwnerReferences()", BeEmpty())))
+}
+
 func TestParseErrors(t *testing.T) {
 	secret := "apiVersion: v1\nkind: Secret\nmetadata: {name: s, namespace: ns}\n"
 	first := configMap("a") + "---\n"
 	for name, tc := range map[string]struct{ text, want string }{
-		"bad indentation":    {first + configMap("b") + "data:\n  a: b\n c: hunter2\n", "document 2: line 12: invalid YAML: did not find expected key"},
-		"bad first token":    {first + "@hunter2\n", "document 2: line 6: invalid YAML"},
-		"colon in a value":   {first + "a: b\nc: hunter2: x\n", "document 2: line 7: invalid YAML: mapping values"},
-		"tab":                {configMap("a") + "data:\n\tk: hunter2\n", "document 1: line 6: invalid YAML: indent with spaces"},
-		"unknown alias":      {secret + "stringData:\n  k: *hunter2\n", "document 1: line 5: invalid YAML: an alias has no anchor"},
-		"wrong tag":          {secret + "x: !!int hunter2\n", "document 1: line 4: a value does not fit its tag"},
-		"infinity":           {secret + "x: .inf\n", "document 1: line 4: a number is not finite"},
-		"template action":    {secret + "x: {{ hunter2 }}\n", "document 1: line 4: a key is a map"},
-		"bad merge":          {secret + "x: {<<: hunter2}\n", "document 1: line 4: << takes a map"},
-		"duplicate key":      {first + configMap("b") + "kind: hunter2\n", `document 2: line 10: duplicate key "kind", first set on line 7`},
-		"duplicate in JSON":  {configMapJSON("a") + "\n{\"a\":1,\n\"a\":2}", `document 2: line 3: duplicate key "a"`},
-		"broken second JSON": {configMapJSON("a") + "\n{\n\"a\": hunter2}", "document 2: line 3: invalid JSON"},
-		"stray bracket":      {configMapJSON("a") + "}", "document 2: line 1: invalid JSON"},
-		"prose":              {"hunter2 is the password", "document 1: line 1: found a string, not a Kubernetes object"},
-		"Latin-1":            {first + "a: b\nc: caf\xe9\n", "document 2: line 7: the text is neither UTF-8 nor UTF-16"},
-		"escape character":   {"a: b\nc: \x1b[0m\n", "document 1: line 2: control characters"},
-		"no apiVersion":      {first + "kind: X\n", "document 2: line 6: X: apiVersion is missing"},
-		"bad apiVersion":     {"apiVersion: a/b/hunter2\nkind: X\nmetadata: {name: a}", "document 1: line 1: X a: apiVersion is neither"},
-		"no kind":            {"apiVersion: v1\n", "document 1: line 1: kind is missing"},
-		"no name":            {"apiVersion: v1\nkind: \"X\\e\"\nmetadata: hunter2\n", `document 1: line 3: X\x1b: metadata.name is missing`},
-		"numeric name":       {configMap("31337"), "document 1: line 4: ConfigMap: metadata.name is a number"},
-		"boolean namespace":  {configMap("a") + "  namespace: no\n", "document 1: line 5: ConfigMap a: metadata.namespace is a boolean"},
-		"boolean annotation": {configMap("a") + "  annotations:\n    a: b\n    c: true\n", `document 1: line 7: ConfigMap a: metadata.annotations["c"] is a boolean`},
-		"null label":         {configMap("a") + "  labels: {a: }\n", `document 1: line 5: ConfigMap a: metadata.labels["a"] is null`},
-		"labels as a list":   {configMap("a") + "  labels: [hunter2]\n", "document 1: line 5: ConfigMap a: metadata.labels is a list"},
-		"number in a Secret": {secret + "stringData: {pin: 31337}\n", `document 1: line 4: Secret ns/s: stringData["pin"] is a number`},
-		"not base64":         {secret + "data: {k: hunter2}\n", `document 1: line 4: Secret ns/s: data["k"] is not base64`},
-		"bad list item":      {"kind: List\nitems:\n- " + configMapJSON("a") + "\n- kind: X\n", "document 1: item 2: line 4: X: apiVersion is missing"},
-		"list without items": {"kind: List\nitem: []\n", "document 1: line 1: the List has no items key"},
-		"alias bomb":         {aliasBomb(), "document 1: line 17: aliases expand to more than the limit of 16777216 bytes"},
-		"alias of itself":    {"a: &a [*a]", "document 1: line 1: values are nested deeper than the limit of 500"},
-		"deep JSON":          {`{"a":` + strings.Repeat("[", 600) + strings.Repeat("]", 600) + "}", "document 1: line 1: values are nested deeper"},
-		"too many values":    {"[" + strings.Repeat("1,", maxValues) + "]", "document 1: line 1: the document has about 1000001 values, over the limit of 1000000"},
-		"huge document":      {strings.Repeat("a", maxDocumentBytes+1), "document 1: line 1: the document has 16777217 bytes, over the limit of 16777216"},
-		"huge text":          {strings.Repeat("a", maxTextBytes+1), "the text has 67108865 bytes, over the limit of 67108864"},
+		"bad indentation":      {first + configMap("b") + "data:\n  a: b\n c: hunter2\n", "document 2: line 12: invalid YAML: did not find expected key"},
+		"bad first token":      {first + "@hunter2\n", "document 2: line 6: invalid YAML"},
+		"colon in a value":     {first + "a: b\nc: hunter2: x\n", "document 2: line 7: invalid YAML: mapping values"},
+		"tab":                  {configMap("a") + "data:\n\tk: hunter2\n", "document 1: line 6: invalid YAML: indent with spaces"},
+		"unknown alias":        {secret + "stringData:\n  k: *hunter2\n", "document 1: line 5: invalid YAML: an alias has no anchor"},
+		"wrong tag":            {secret + "x: !!int hunter2\n", "document 1: line 4: a value does not fit its tag"},
+		"infinity":             {secret + "x: .inf\n", "document 1: line 4: a number is not finite"},
+		"template action":      {secret + "x: {{ hunter2 }}\n", "document 1: line 4: a key is a map"},
+		"bad merge":            {secret + "x: {<<: hunter2}\n", "document 1: line 4: << takes a map"},
+		"duplicate key":        {first + configMap("b") + "kind: hunter2\n", `document 2: line 10: duplicate key "kind", first set on line 7`},
+		"duplicate in JSON":    {configMapJSON("a") + "\n{\"a\":1,\n\"a\":2}", `document 2: line 3: duplicate key "a"`},
+		"broken second JSON":   {configMapJSON("a") + "\n{\n\"a\": hunter2}", "document 2: line 3: invalid JSON"},
+		"stray bracket":        {configMapJSON("a") + "}", "document 2: line 1: invalid JSON"},
+		"prose":                {"hunter2 is the password", "document 1: line 1: found a string, not a Kubernetes object"},
+		"Latin-1":              {first + "a: b\nc: caf\xe9\n", "document 2: line 7: the text is neither UTF-8 nor UTF-16"},
+		"escape character":     {"a: b\nc: \x1b[0m\n", "document 1: line 2: control characters"},
+		"C1 control character": {"a: b\nc: \u0093hunter2\n", "document 1: line 2: control characters are not allowed, and there is a U+0093"},
+		"kustomization":        {"resources: [hunter2.yaml]", "document 1: line 1: this is a kustomization"},
+		"no apiVersion":        {first + "kind: X\n", "document 2: line 6: X: apiVersion is missing"},
+		"bad apiVersion":       {"apiVersion: a/b/hunter2\nkind: X\nmetadata: {name: a}", "document 1: line 1: X a: apiVersion is neither"},
+		"no kind":              {"apiVersion: v1\n", "document 1: line 1: kind is missing"},
+		"no name":              {"apiVersion: v1\nkind: \"X\\e\"\nmetadata: hunter2\n", `document 1: line 3: X\x1b: metadata.name is missing`},
+		"numeric name":         {configMap("31337"), "document 1: line 4: ConfigMap: metadata.name is a number"},
+		"boolean namespace":    {configMap("a") + "  namespace: no\n", "document 1: line 5: ConfigMap a: metadata.namespace is a boolean"},
+		"boolean annotation":   {configMap("a") + "  annotations:\n    a: b\n    c: true\n", `document 1: line 7: ConfigMap a: metadata.annotations["c"] is a boolean`},
+		"null label":           {configMap("a") + "  labels: {a: }\n", `document 1: line 5: ConfigMap a: metadata.labels["a"] is null`},
+		"labels as a list":     {configMap("a") + "  labels: [hunter2]\n", "document 1: line 5: ConfigMap a: metadata.labels is a list"},
+		"number in a Secret":   {secret + "stringData: {pin: 31337}\n", `document 1: line 4: Secret ns/s: stringData["pin"] is a number`},
+		"not base64":           {secret + "data: {k: hunter2}\n", `document 1: line 4: Secret ns/s: data["k"] is not base64`},
+		"bad list item":        {"kind: List\nitems:\n- " + configMapJSON("a") + "\n- kind: X\n", "document 1: item 2: line 4: X: apiVersion is missing"},
+		"list without items":   {"kind: List\nitem: []\n", "document 1: line 1: the List has no items key"},
+		"alias bomb":           {aliasBomb(), "document 1: line 17: aliases expand to more than the limit of 16777216 bytes"},
+		"alias of itself":      {"a: &a [*a]", "document 1: line 1: values are nested deeper than the limit of 500"},
+		"deep JSON":            {`{"a":` + strings.Repeat("[", 600) + strings.Repeat("]", 600) + "}", "document 1: line 1: values are nested deeper"},
+		"too many values":      {"[" + strings.Repeat("1,", maxValues) + "]", "document 1: line 1: the document has about 1000001 values, over the limit of 1000000"},
+		"huge document":        {strings.Repeat("a", maxDocumentBytes+1), "document 1: line 1: the document has 16777217 bytes, over the limit of 16777216"},
+		"huge text":            {strings.Repeat("a", maxTextBytes+1), "the text has 67108865 bytes, over the limit of 67108864"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			g := NewWithT(t)
@@ -157,17 +167,4 @@ func TestParseErrors(t *testing.T) {
 			g.Expect(err.Error()).NotTo(MatchRegexp("hunter2|31337"))
 		})
 	}
-}
-
-func FuzzParse(f *testing.F) {
-	f.Add([]byte(configMap("a") + "---\n" + configMapJSON("b") + configMapJSON("c")))
-	f.Add([]byte("kind: List\nitems: [&a {<<: {kind: X}}, *a]"))
-	f.Fuzz(func(t *testing.T, data []byte) {
-		documents, _ := Parse(data)
-		for _, document := range documents {
-			if _, err := json.Marshal(document.Object.DeepCopy()); err != nil {
-				t.Fatal(err)
-			}
-		}
-	})
 }

@@ -23,12 +23,20 @@ func objectsIn(value any, node *yaml.Node) ([]Document, error) {
 	if object.isList() {
 		return object.items()
 	}
-	if err := object.validate(); err != nil {
+	if err := object.validate(); err != nil && isKustomization(fields) {
+		return nil, errorAt(node, "this is a kustomization, not a Kubernetes object; only kustomizationRefs builds one")
+	} else if err != nil {
 		return nil, err
 	}
 	document := Document{Object: object.Unstructured, Status: fields["status"]}
 	object.dropServerFields()
 	return []Document{document}, nil
+}
+
+func isKustomization(fields map[string]any) bool {
+	apiVersion, _ := fields["apiVersion"].(string)
+	_, hasResources := fields["resources"].([]any)
+	return strings.HasPrefix(apiVersion, "kustomize.config.k8s.io/") || hasResources && apiVersion == "" && fields["kind"] == nil
 }
 
 // candidate is a map that has yet to prove itself an object.
@@ -135,9 +143,12 @@ func (c candidate) checkBase64() error {
 	return nil
 }
 
-func (c candidate) dropServerFields() {
-	delete(c.Object, "status")
-	metadata, _ := c.Object["metadata"].(map[string]any)
+// DropServerMetadata removes from an object's metadata what only an API server and its controllers set.
+func DropServerMetadata(metadata map[string]any) {
+	// An object with a UID was read from a cluster. In any other its owners are unknown, so it would be collected as garbage.
+	if uid, _ := metadata["uid"].(string); uid != "" {
+		delete(metadata, "ownerReferences")
+	}
 	for _, key := range []string{
 		"uid", "resourceVersion", "generation", "selfLink", "managedFields",
 		"creationTimestamp", "deletionTimestamp", "deletionGracePeriodSeconds",
@@ -145,9 +156,20 @@ func (c candidate) dropServerFields() {
 		delete(metadata, key)
 	}
 	annotations, _ := metadata["annotations"].(map[string]any)
-	delete(annotations, "kubectl.kubernetes.io/last-applied-configuration")
-	delete(annotations, "deployment.kubernetes.io/revision")
-	if len(annotations) == 0 {
+	for _, key := range []string{"kubectl.kubernetes.io/last-applied-configuration", "deployment.kubernetes.io/revision"} {
+		if annotations[key] != nil {
+			if delete(annotations, key); len(annotations) == 0 {
+				delete(metadata, "annotations")
+			}
+		}
+	}
+}
+
+func (c candidate) dropServerFields() {
+	delete(c.Object, "status")
+	metadata, _ := c.Object["metadata"].(map[string]any)
+	DropServerMetadata(metadata)
+	if annotations, _ := metadata["annotations"].(map[string]any); len(annotations) == 0 {
 		delete(metadata, "annotations")
 	}
 	for _, key := range []string{"labels", "namespace"} {

@@ -2,47 +2,10 @@ package manifest
 
 import (
 	"bytes"
-	"errors"
 	"fmt"
 	"iter"
 	"unicode/utf8"
-
-	"golang.org/x/text/encoding/unicode"
 )
-
-const byteOrderMark = "\ufeff"
-
-// decodeText returns data as UTF-8 with Unix line ends.
-func decodeText(data []byte) ([]byte, error) {
-	if len(data) > maxTextBytes {
-		return nil, fmt.Errorf("the text has %d bytes, over the limit of %d", len(data), maxTextBytes)
-	}
-	if order, ok := utf16Order(data); ok {
-		decoded, err := unicode.UTF16(order, unicode.UseBOM).NewDecoder().Bytes(data)
-		if err != nil || len(data)%2 != 0 {
-			return nil, errors.New("the text starts as UTF-16 but is cut short")
-		}
-		data = decoded
-	}
-	data = bytes.TrimPrefix(data, []byte(byteOrderMark))
-	if bytes.ContainsRune(data, '\r') {
-		data = bytes.ReplaceAll(data, []byte("\r\n"), []byte("\n"))
-		data = bytes.ReplaceAll(data, []byte("\r"), []byte("\n"))
-	}
-	return data, nil
-}
-
-// utf16Order follows the YAML specification: without a byte order mark, the first character is ASCII.
-func utf16Order(data []byte) (unicode.Endianness, bool) {
-	switch {
-	case len(data) < 2:
-		return unicode.BigEndian, false
-	case data[0] == 0xff && data[1] == 0xfe, data[0] != 0 && data[1] == 0:
-		return unicode.LittleEndian, true
-	default:
-		return unicode.BigEndian, data[0] == 0xfe && data[1] == 0xff || data[0] == 0 && data[1] != 0
-	}
-}
 
 // section is the text between two document markers: one YAML document, or any number of JSON ones.
 type section struct {
@@ -78,7 +41,7 @@ func sections(text []byte) iter.Seq[section] {
 	}
 }
 
-// markerWidth returns the length of the "---" or "..." that line starts with, or 0.
+// markerWidth returns the length of the "---" or "..." that line starts with and the blanks after it, or 0.
 // Files that were joined together can have a byte order mark before it.
 func markerWidth(line []byte) int {
 	rest := bytes.TrimPrefix(line, []byte(byteOrderMark))
@@ -88,7 +51,7 @@ func markerWidth(line []byte) int {
 	if rest = rest[3:]; len(rest) > 0 && rest[0] != ' ' && rest[0] != '\t' && rest[0] != '\n' {
 		return 0
 	}
-	return len(line) - len(rest)
+	return len(line) - len(bytes.TrimLeft(rest, " \t"))
 }
 
 func isBlank(text []byte) bool {
@@ -117,13 +80,20 @@ func (s section) check() error {
 	for line := range bytes.Lines(s.text) {
 		number++
 		if !utf8.Valid(line) {
-			return s.errorAt(number, "the text is neither UTF-8 nor UTF-16")
+			return s.errorAt(number, "the text is neither UTF-8 nor UTF-16; save it as UTF-8")
 		}
-		if bytes.ContainsFunc(line, func(r rune) bool { return r < ' ' && r != '\t' && r != '\n' }) {
-			return s.errorAt(number, "control characters are not allowed")
+		switch i := bytes.IndexFunc(line, func(r rune) bool { return r < ' ' && r != '\t' && r != '\n' }); {
+		case i >= 0 && line[i] == 0:
+			return s.errorAt(number, "there are NUL bytes: this is a binary file, or a part of it is UTF-16")
+		case i >= 0:
+			return s.errorAt(number, controlCharacter(rune(line[i])))
 		}
 	}
 	return nil
+}
+
+func controlCharacter(r rune) string {
+	return fmt.Sprintf("control characters are not allowed, and there is a %U", r)
 }
 
 func (s section) errorAt(line int, problem string) error {

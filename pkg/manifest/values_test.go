@@ -16,9 +16,7 @@ func TestParseValuesAgreesWithHelm(t *testing.T) {
 		"a: [2024-01-02, 2024-01-02 03:04:05]",
 		"{on: 1, 0x10: 2, 1.10: 3, 'no': 4}",
 		"a: {b: 1}\na: {c: 2}",
-		"a: 1\n---\nb: 2",
-		"# top\n---\na: 1\n---\nb: [",
-		"---\n---\na: 1",
+		"# top\n---\na: 1\n---\n# end",
 		"a: &a {p: 1, q: 1}\nb: &b {q: 2, r: 2}\nc: {p: 0, <<: [*a, *b], r: 3}",
 		"\ufeffa: |\r\n  one\r\n  two\r\n",
 		`{"a": {"b": [1, null, "c"]}}`,
@@ -43,6 +41,12 @@ func TestParseValuesAgreesWithHelm(t *testing.T) {
 	}
 }
 
+func TestParseValueReadsOnlyTheFirstDocument(t *testing.T) {
+	g := NewWithT(t)
+	g.Expect(ParseValue([]byte("# top\n---\na: “b”\n---\nb: ["))).To(Equal(map[string]any{"a": "“b”"}))
+	g.Expect(ParseValue([]byte("---\n---\na: 1"))).To(BeNil())
+}
+
 func TestParseValuesKeepsEveryDigit(t *testing.T) {
 	NewWithT(t).Expect(ParseValues([]byte("a: 9007199254740993\nb: [0.25]"))).To(Equal(
 		map[string]any{"a": json.Number("9007199254740993"), "b": []any{json.Number("0.25")}}))
@@ -50,11 +54,12 @@ func TestParseValuesKeepsEveryDigit(t *testing.T) {
 
 func TestParseValuesErrors(t *testing.T) {
 	for text, want := range map[string]string{
-		"hunter2":           "values must be a map, not a string",
-		"- hunter2":         "values must be a map, not a list",
-		"a: 1\nb: *hunter2": "line 2: invalid YAML: an alias has no anchor",
-		"~: hunter2":        "line 1: a key is null",
-		aliasBomb():         "aliases expand to more than the limit",
+		"hunter2":               "values must be a map, not a string",
+		"- hunter2":             "values must be a map, not a list",
+		"a: 1\nb: *hunter2":     "line 2: invalid YAML: an alias has no anchor",
+		"a: 1\n---\nb: hunter2": "line 3: a second document begins",
+		"~: hunter2":            "line 1: a key is null",
+		aliasBomb():             "aliases expand to more than the limit",
 	} {
 		g := NewWithT(t)
 		_, err := ParseValues([]byte(text))

@@ -13,6 +13,8 @@ import (
 	"sigs.k8s.io/kustomize/kyaml/openapi"
 	"sigs.k8s.io/kustomize/kyaml/yaml"
 	"sigs.k8s.io/kustomize/kyaml/yaml/merge2"
+
+	"capstan.dev/capstan/pkg/manifest"
 )
 
 // schemaLock guards Kustomize's schema, which is global. The first merge loads it, and looking up a scope does not wait for that.
@@ -40,9 +42,14 @@ func parseMerge(document map[string]any) (merge, error) {
 		if !ok {
 			return nil, errors.New("metadata is not a map")
 		}
+		// Only an object that was read from a cluster has a UID, and its status was not meant as a change.
+		if fields["uid"] != nil {
+			delete(m, "status")
+		}
 		fields = maps.Clone(fields)
 		delete(fields, "name")
 		delete(fields, "namespace")
+		manifest.DropServerMetadata(fields)
 		m["metadata"] = fields
 	}
 	return m, nil

@@ -13,6 +13,9 @@ import (
 
 // ParsePair reads one key of a patchesFrom source, which holds patch and target. An empty text is an empty patch.
 func ParsePair(text []byte) (pair configv1.Patch, err error) {
+	if err := manifest.Proofread(text); err != nil {
+		return pair, err
+	}
 	documents, err := manifest.ParseFragments(text)
 	if err != nil || len(documents) == 0 {
 		return pair, err

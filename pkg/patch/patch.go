@@ -39,6 +39,11 @@ func (e Edits) IsZero() bool { return len(e.Patches)+len(e.Labels)+len(e.Annotat
 
 // Validate finds what is wrong with the edits whatever they are made to.
 func (e Edits) Validate() error {
+	for _, patch := range e.Patches {
+		if err := manifest.Proofread([]byte(patch.Patch.Patch)); err != nil {
+			return fmt.Errorf("%s: %w", patch.Origin, err)
+		}
+	}
 	_, err := e.compile()
 	return err
 }
@@ -127,6 +132,7 @@ func (p Patch) compile() ([]step, error) {
 	if err != nil {
 		return nil, err
 	}
+	documents = withoutLists(documents)
 	steps := make([]step, len(documents))
 	for i, document := range documents {
 		steps[i] = step{origin: p.Origin, target: target}
@@ -147,6 +153,19 @@ func (p Patch) compile() ([]step, error) {
 		}
 	}
 	return steps, nil
+}
+
+// withoutLists puts the items of a List in its place.
+func withoutLists(documents []any) (flat []any) {
+	for _, document := range documents {
+		fields, _ := document.(map[string]any)
+		if items, isList := fields["items"].([]any); isList && fields["kind"] == "List" {
+			flat = append(flat, withoutLists(items)...)
+		} else {
+			flat = append(flat, document)
+		}
+	}
+	return flat
 }
 
 func applySteps(steps []step, object *unstructured.Unstructured, namespace string) (*unstructured.Unstructured, error) {

@@ -1,10 +1,8 @@
 package plan
 
 import (
-	"bytes"
 	"cmp"
 	"encoding/json"
-	"fmt"
 	"slices"
 
 	capstanv1 "capstan.dev/capstan/api/capstan/v1alpha1"
@@ -28,28 +26,6 @@ const (
 func encodeAnnex[T any](annex T) (capstanv1.ReportSpec, error) {
 	data, err := json.Marshal(annex)
 	return capstanv1.ReportSpec{Format: Format, Data: content.Compress(data)}, err
-}
-
-// decodeAnnex returns nil for an annex that has never been written.
-func decodeAnnex[T any](spec capstanv1.ReportSpec, what string) (*T, error) {
-	if spec.Format > Format {
-		return nil, &content.FormatError{What: what, Found: int(spec.Format), Known: Format}
-	}
-	if len(spec.Data) == 0 {
-		return nil, nil
-	}
-	annex := new(T)
-	data, err := content.Decompress(spec.Data, 2*annexBudget)
-	if err == nil && bytes.Count(data, []byte(",")) > maxCommas {
-		err = fmt.Errorf("it has more than %d elements", maxCommas)
-	}
-	if err == nil {
-		err = json.Unmarshal(data, annex)
-	}
-	if err != nil {
-		return nil, fmt.Errorf("the agent's %s cannot be read: %s", what, Clip(err.Error(), maxName))
-	}
-	return annex, nil
 }
 
 // isFeatureOf reports whether an agent has named a profile and a feature that could exist.

@@ -38,7 +38,7 @@ func (h *Holdings) Encode() (capstanv1.ReportSpec, error) { return encodeAnnex(h
 
 // DecodeHoldings reads what an agent wrote, and trusts none of it. It returns nil if the agent has written nothing.
 func DecodeHoldings(spec capstanv1.ReportSpec) (*Holdings, error) {
-	holdings, err := decodeAnnex[Holdings](spec, "inventory")
+	holdings, err := decodeWritten[Holdings](spec, "inventory", 2*annexBudget)
 	if holdings == nil {
 		return nil, err
 	}

@@ -77,6 +77,9 @@ type Release struct {
 	Uninstall bool `json:"uninstall,omitempty"`
 }
 
+// DefaultRecoverAfter is what a RecoverAfter of nil stands for.
+const DefaultRecoverAfter = 5
+
 // ReleaseOptions are a chart's options, with defaults filled in by the hub.
 type ReleaseOptions struct {
 	Wait        bool          `json:"wait,omitempty"`

@@ -65,7 +65,7 @@ func (p *Predictions) Encode() (capstanv1.ReportSpec, error) { return encodeAnne
 
 // DecodePredictions reads what an agent wrote, and trusts none of it.
 func DecodePredictions(spec capstanv1.ReportSpec) (*Predictions, error) {
-	predictions, err := decodeAnnex[Predictions](spec, "dry run")
+	predictions, err := decodeWritten[Predictions](spec, "dry run", 2*annexBudget)
 	if predictions == nil {
 		return &Predictions{}, err
 	}

@@ -4,9 +4,9 @@ package plan
 const (
 	// ReasonRenderFailed: the hub could not turn the profile's inputs into content.
 	ReasonRenderFailed = "RenderFailed"
-	// ReasonSourceMissing: a ConfigMap or Secret that the profile names does not exist.
+	// ReasonSourceMissing: a source, a path in it, or a hub object that the profile names does not exist.
 	ReasonSourceMissing = "SourceMissing"
-	// ReasonFetchFailed: the hub could not fetch a chart.
+	// ReasonFetchFailed: the hub could not fetch a chart or a tree of files.
 	ReasonFetchFailed = "FetchFailed"
 	// ReasonValueMissing: a template reads a key that this cluster lacks.
 	ReasonValueMissing = "ValueMissing"

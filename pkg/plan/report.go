@@ -155,24 +155,36 @@ func (r *Report) Encode() (capstanv1.ReportSpec, error) {
 // DecodeReport reads what an agent wrote, and trusts none of it: the result is
 // bounded in size, valid as status, and free of control characters.
 func DecodeReport(spec capstanv1.ReportSpec) (*Report, error) {
+	report, err := decodeWritten[Report](spec, "report", maxDecodedReport)
+	switch {
+	case err != nil:
+		return nil, err
+	case report == nil:
+		return &Report{}, nil
+	}
+	return report.bounded(MaxMessage), nil
+}
+
+// decodeWritten unpacks a Report or an annex, of at most limit bytes of JSON. It returns nil for one that has never been written.
+func decodeWritten[T any](spec capstanv1.ReportSpec, what string, limit int) (*T, error) {
 	if spec.Format > Format {
-		return nil, &content.FormatError{What: "report", Found: int(spec.Format), Known: Format}
+		return nil, &content.FormatError{What: what, Found: int(spec.Format), Known: Format}
 	}
-	report := &Report{}
 	if len(spec.Data) == 0 {
-		return report, nil
+		return nil, nil
 	}
-	data, err := content.Decompress(spec.Data, maxDecodedReport)
+	value := new(T)
+	data, err := content.Decompress(spec.Data, limit)
 	if err == nil && bytes.Count(data, []byte(",")) > maxCommas {
 		err = fmt.Errorf("it has more than %d elements", maxCommas)
 	}
 	if err == nil {
-		err = json.Unmarshal(data, report)
+		err = json.Unmarshal(data, value)
 	}
 	if err != nil {
-		return nil, fmt.Errorf("the agent's report cannot be read: %s", Clip(err.Error(), maxName))
+		return nil, fmt.Errorf("the agent's %s cannot be read: %s", what, Clip(err.Error(), maxName))
 	}
-	return report.bounded(MaxMessage), nil
+	return value, nil
 }
 
 func (r *Report) bounded(messageLimit int) *Report {
@@ -193,9 +205,9 @@ func (r *Report) bounded(messageLimit int) *Report {
 			bounded.LeftBehind[id] = clipList(left, MaxListed)
 		}
 	}
-	bounded.Features = nil
-	for _, feature := range r.Features {
-		bounded.Features = append(bounded.Features, feature.bounded(messageLimit))
+	bounded.Features = slices.Clone(r.Features)
+	for i, feature := range r.Features {
+		bounded.Features[i] = feature.bounded(messageLimit)
 	}
 	return &bounded
 }
@@ -205,10 +217,12 @@ var (
 		configv1.FeatureProvisioning, configv1.FeatureProvisioned, configv1.FeatureFailed, configv1.FeatureRemoving,
 	}
 	healthStates = []HealthState{Healthy, Progressing, Unhealthy}
-	driftStates  = []configv1.DriftState{
-		configv1.DriftRepaired, configv1.DriftDetected, configv1.DriftHeld, configv1.DriftContested, configv1.DriftRepairFailed,
-	}
 )
+
+// DriftStates lists the states that a finding of drift can have.
+var DriftStates = []configv1.DriftState{
+	configv1.DriftRepaired, configv1.DriftDetected, configv1.DriftHeld, configv1.DriftContested, configv1.DriftRepairFailed,
+}
 
 func (f FeatureReport) bounded(messageLimit int) FeatureReport {
 	if !slices.Contains(featureStates, f.Status) {
@@ -224,7 +238,7 @@ func (f FeatureReport) bounded(messageLimit int) FeatureReport {
 	drift, releases := f.Drift, f.Releases
 	f.Drift, f.Releases = nil, nil
 	for _, d := range drift[:min(len(drift), MaxListed)] {
-		if slices.Contains(driftStates, d.State) && !d.Time.IsZero() {
+		if slices.Contains(DriftStates, d.State) && !d.Time.IsZero() {
 			d.Object, d.Manager, d.Message = Clip(d.Object, maxName), Clip(d.Manager, maxName), Clip(d.Message, messageLimit)
 			d.Fields = clipList(d.Fields, MaxListed)
 			f.Drift = append(f.Drift, d)

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 	"sync"
 
 	"golang.org/x/sync/errgroup"
@@ -18,6 +17,7 @@ import (
 
 	configv1 "capstan.dev/capstan/api/config/v1beta1"
 	"capstan.dev/capstan/pkg/content"
+	"capstan.dev/capstan/pkg/fleetview"
 	"capstan.dev/capstan/pkg/promotion"
 )
 
@@ -232,8 +232,5 @@ func (e edit) dropsLabels() bool {
 // some lists the first few of many names.
 func some(names []string) string {
 	const most = 6
-	if len(names) > most {
-		return fmt.Sprintf("%s and %d more", strings.Join(names[:most], ", "), len(names)-most)
-	}
-	return strings.Join(names, ", ")
+	return fleetview.Sample(names, most, len(names))
 }

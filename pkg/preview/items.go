@@ -67,6 +67,7 @@ type contentsKey struct {
 
 // unpacker turns parts into objects, which for a release means rendering its chart.
 type unpacker struct {
+	charts  *helm.Renderer
 	archive func(context.Context, *plan.Chart) ([]byte, error)
 	// steady hides random values, which would show as changes.
 	steady bool
@@ -120,7 +121,7 @@ func (u *unpacker) unpackRelease(ctx context.Context, part plan.Part, kubernetes
 	if err != nil {
 		return nil, err
 	}
-	rendering, err := helm.Render(r.Release, archive, kubernetesVersion)
+	rendering, err := u.charts.Render(ctx, r.Release, archive, kubernetesVersion)
 	if err != nil {
 		return nil, err
 	}

@@ -13,6 +13,7 @@ import (
 	capstanv1 "capstan.dev/capstan/api/capstan/v1alpha1"
 	"capstan.dev/capstan/pkg/content"
 	"capstan.dev/capstan/pkg/fleet"
+	"capstan.dev/capstan/pkg/helm"
 	"capstan.dev/capstan/pkg/kustomize"
 	"capstan.dev/capstan/pkg/render"
 	"capstan.dev/capstan/pkg/rollout"
@@ -38,6 +39,7 @@ type Request struct {
 	// ManualDependencies is for a hub that does not deploy prerequisites automatically.
 	ManualDependencies bool
 	Kustomize          *kustomize.Builder
+	Charts             *helm.Renderer
 }
 
 // scene is a hub before and after a Request.
@@ -73,7 +75,7 @@ func newScene(ctx context.Context, request Request) (*scene, error) {
 
 	f, features := newFetcher(ctx, request.Secrets), render.Features(request.Kustomize)
 	s := &scene{
-		edits: edits, fetcher: f, unpacker: &unpacker{archive: f.packed, recent: newMemo[contentsKey, *contents](recentResults)},
+		edits: edits, fetcher: f, unpacker: &unpacker{charts: request.Charts, archive: f.packed, recent: newMemo[contentsKey, *contents](recentResults)},
 		profiles: slices.SortedFunc(maps.Keys(sets.KeySet(before.profiles).Union(sets.KeySet(after.profiles))), compareProfiles),
 	}
 	s.before, s.after = newRenderer(before, f, features, s.freezeBefore), newRenderer(after, f, features, s.freezeAfter)

@@ -78,6 +78,7 @@ func (a *advance) stage(i int, wanted *configv1.ClusterProfile) (next *configv1.
 
 	running := a.existing[wanted.Name]
 	wanted.Spec.ClusterRefs = a.moving(i)
+	selection.Keep(wanted, a.unreached(i))
 	standing := standingOf(running, wanted)
 	a.Profiles, status.ClusterProfile = append(a.Profiles, wanted), wanted.Name
 	if status.Revision = revisionOf(wanted); i == 0 && running != nil {

@@ -33,6 +33,17 @@ func (a *advance) moving(from int) (refs []corev1.ObjectReference) {
 	return refs
 }
 
+// unreached returns the selectors of the other stages that have no profile. A cluster that is relabelled
+// into one leaves its stage before the promotion could name it, so each stage is told of them in advance.
+func (a *advance) unreached(from int) (selectors []configv1.ClusterSelector) {
+	for i, stage := range a.promotion.Spec.Stages {
+		if existing := a.existing[profileName(a.promotion, i)]; i != from && (existing == nil || existing.DeletionTimestamp != nil) {
+			selectors = append(selectors, stage.ClusterSelector)
+		}
+	}
+	return selectors
+}
+
 // hasNow tells the clusters of a stage's profile as that is stored.
 func (a *advance) hasNow(stage int) func(*fleet.Cluster) bool {
 	return includes(a.existing[profileName(a.promotion, stage)])

@@ -27,7 +27,7 @@ const (
 // The labels and annotations of a profile that its promotion decides. Others are left to whoever set them.
 var (
 	ownLabels      = []string{configv1.PromotionLabel, configv1.ServiceAccountNameLabel, configv1.ServiceAccountNamespaceLabel}
-	ownAnnotations = []string{capstanv1.PinnedRevisionAnnotation, capstanv1.PromotedAnnotation, checkedChangeAnnotation}
+	ownAnnotations = []string{capstanv1.PinnedRevisionAnnotation, capstanv1.PromotedAnnotation, capstanv1.KeepClustersAnnotation, checkedChangeAnnotation}
 )
 
 // Validate finds what is wrong with a promotion that the API server cannot see.

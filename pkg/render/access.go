@@ -121,7 +121,7 @@ func (r *reading) registryLogin(ctx context.Context, chart *configv1.HelmChart) 
 	} else if dataKey == "" {
 		dataKey = corev1.DockerConfigJsonKey
 	}
-	if login.dockerConfig, login.from = secret.Data[dataKey], fmt.Sprintf("%s, key %q", key, dataKey); len(login.dockerConfig) == 0 {
+	if login.dockerConfig, login.from = secret.Data[dataKey], placeOf(key, dataKey); len(login.dockerConfig) == 0 {
 		return login, invalid("%s has neither keys username and password nor key %q", key, dataKey)
 	}
 	return login, nil

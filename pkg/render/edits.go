@@ -55,7 +55,7 @@ func (r *reading) readPatches(ctx context.Context) (patches []patch.Patch, err e
 		patches = append(patches, patch.Patch{Patch: inline, Origin: origin})
 	}
 
-	entries, err := r.entriesOf(ctx, r.revision.Spec.PatchesFrom)
+	entries, err := r.entriesOf(ctx, r.revision.Spec.PatchesFrom, (*Source).DocumentKeys)
 	if err != nil {
 		return nil, fmt.Errorf("patchesFrom: %w", err)
 	}
@@ -85,7 +85,7 @@ func placeOf(key SourceKey, dataKey string) string { return fmt.Sprintf("%s, key
 
 // entriesOf returns the keys of sources, weakest first: those of templates and then those of
 // plain ones, each in list order. That is the order of patchesFrom and of a kustomization's valuesFrom.
-func (r *reading) entriesOf(ctx context.Context, refs []configv1.ValueFrom) ([]keyText, error) {
+func (r *reading) entriesOf(ctx context.Context, refs []configv1.ValueFrom, keysOf func(*Source) []string) ([]keyText, error) {
 	var templated, plain []keyText
 	for _, ref := range refs {
 		key, source, err := r.content(ctx, ref)
@@ -96,7 +96,7 @@ func (r *reading) entriesOf(ctx context.Context, refs []configv1.ValueFrom) ([]k
 			continue
 		}
 		r.note(key.String())
-		for _, dataKey := range source.keys() {
+		for _, dataKey := range keysOf(source) {
 			entry := keyText{key: dataKey, place: placeOf(key, dataKey), templated: source.isTemplate(), confidential: key.Kind == SecretKind}
 			if entry.text, err = r.expandEntry(ctx, entry.place, source, dataKey, entry.confidential); err != nil {
 				return nil, err

@@ -29,7 +29,7 @@ func Freeze(ctx context.Context, profile configv1.AnyProfile, inputs Inputs, pre
 	}
 	previous = cmp.Or(previous, &Revision{})
 	sameSpec := equality.Semantic.DeepEqual(previous.Spec, r.Spec)
-	f := newFreezing(&r.Frozen, &previous.Frozen)
+	f := newFreezing(&r.Frozen, &previous.Frozen, r, previous)
 	err = f.read(ctx, *r, &fleet.Cluster{}, inputs, true, func(reader *reading, index int, chart *configv1.HelmChart) (err error) {
 		var before *FrozenChart
 		if sameSpec {
@@ -48,12 +48,13 @@ func Freeze(ctx context.Context, profile configv1.AnyProfile, inputs Inputs, pre
 }
 
 // FreezeFor returns the content that is named per cluster, or nil if there is none. It is to a cluster what Freeze is to a profile.
-func (r *Revision) FreezeFor(ctx context.Context, cluster *fleet.Cluster, inputs Inputs, previous *ClusterContent) (*ClusterContent, error) {
+// running and previous are what the cluster has now, and either may be nil.
+func (r *Revision) FreezeFor(ctx context.Context, cluster *fleet.Cluster, inputs Inputs, running *Revision, previous *ClusterContent) (*ClusterContent, error) {
 	c := &ClusterContent{Frozen: newFrozen(), Charts: map[string]FrozenChart{}}
 	previous = cmp.Or(previous, &ClusterContent{})
 	revision := *r
 	revision.own = c
-	f := newFreezing(&c.Frozen, &previous.Frozen)
+	f := newFreezing(&c.Frozen, &previous.Frozen, r, cmp.Or(running, &Revision{}))
 	err := f.read(ctx, revision, cluster, inputs, false, func(reader *reading, _ int, chart *configv1.HelmChart) (err error) {
 		key := r.chartKey(chart)
 		var before *FrozenChart
@@ -144,6 +145,8 @@ func (r *Revision) freezables(freezeChart chartFreezer) (items []freezable) {
 // freezing keeps all that a Pass reads.
 type freezing struct {
 	into, previous *Frozen
+	// revision takes the place of predecessor. A source can pass between them from being fixed to being named per cluster, or back.
+	revision, predecessor *Revision
 
 	// overtaken has the failure of each tree that is kept although its origin is known to have moved on.
 	overtaken map[string]FrozenTree
@@ -151,8 +154,8 @@ type freezing struct {
 	doubted []string
 }
 
-func newFreezing(into, previous *Frozen) *freezing {
-	return &freezing{into: into, previous: previous, overtaken: map[string]FrozenTree{}}
+func newFreezing(into, previous *Frozen, revision, predecessor *Revision) *freezing {
+	return &freezing{into: into, previous: previous, revision: revision, predecessor: predecessor, overtaken: map[string]FrozenTree{}}
 }
 
 func newFrozen() Frozen {

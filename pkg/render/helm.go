@@ -20,13 +20,12 @@ import (
 )
 
 const (
-	defaultTimeout      = 5 * time.Minute
-	defaultMaxHistory   = 2
-	defaultRecoverAfter = 5
+	defaultTimeout    = 5 * time.Minute
+	defaultMaxHistory = 2
 )
 
 // helmFeature renders helmCharts. The chart itself is rendered by Helm, in the cluster.
-type helmFeature struct{}
+type helmFeature struct{ memo *memo }
 
 func (helmFeature) ID() configv1.FeatureID { return configv1.FeatureHelm }
 
@@ -36,7 +35,7 @@ func (helmFeature) LocalItems(*configv1.ProfileSpec) int { return 0 }
 
 func (helmFeature) isLocal(*configv1.ProfileSpec, int) bool { return false }
 
-func (helmFeature) part(ctx context.Context, r *reading, index int) (plan.Part, error) {
+func (f helmFeature) part(ctx context.Context, r *reading, index int) (plan.Part, error) {
 	spec := r.revision.Spec.HelmCharts[index].DeepCopy()
 	name, err := r.releaseName(ctx, spec)
 	if err != nil {
@@ -52,7 +51,7 @@ func (helmFeature) part(ctx context.Context, r *reading, index int) (plan.Part, 
 	// The chart is no input of the values, so a new version leaves random ones as they are.
 	chart, chartErr := (&reading{Pass: r.Pass, previous: r.previous}).chartOf(ctx, index)
 	edits, editsErr := r.readEdits(ctx)
-	release, err := r.release(ctx, spec, name, edits.Edits)
+	release, err := r.release(ctx, f.memo, spec, name, edits.Edits)
 	if err := cmp.Or(err, chartErr); err != nil {
 		return plan.Part{}, fmt.Errorf("%s: %w", source, err)
 	}
@@ -89,7 +88,7 @@ func (r *reading) releaseName(ctx context.Context, spec *configv1.HelmChart) (pl
 	return name, nil
 }
 
-func (r *reading) release(ctx context.Context, spec *configv1.HelmChart, name plan.ReleaseName, edits patch.Edits) (*plan.Release, error) {
+func (r *reading) release(ctx context.Context, shared *memo, spec *configv1.HelmChart, name plan.ReleaseName, edits patch.Edits) (*plan.Release, error) {
 	release := &plan.Release{ReleaseName: name, Edits: edits, Options: optionsOf(ptr.Deref(spec.Options, configv1.HelmOptions{}))}
 	r.note(content.DigestOf(release.Options))
 	var err error
@@ -106,9 +105,20 @@ func (r *reading) release(ctx context.Context, spec *configv1.HelmChart, name pl
 	if err != nil {
 		return nil, err
 	}
-	values, err := manifest.ParseValues([]byte(inline))
+	if inline == spec.Values && len(spec.ValuesFrom) == 0 && len(r.secrets) == 0 {
+		// They are the same for every cluster, and hold nothing from a Secret.
+		release.Values, err = shared.get([]string{"values", inline}, func() ([]byte, error) {
+			values, err := parseInlineValues(inline)
+			if err != nil {
+				return nil, err
+			}
+			return json.Marshal(values)
+		})
+		return release, err
+	}
+	values, err := parseInlineValues(inline)
 	if err != nil {
-		return nil, invalid("values: %w", err)
+		return nil, err
 	}
 	// Sources apply in the order listed, whether or not they are templates.
 	for _, ref := range spec.ValuesFrom {
@@ -120,14 +130,14 @@ func (r *reading) release(ctx context.Context, spec *configv1.HelmChart, name pl
 			continue
 		}
 		r.note(key.String())
-		for _, dataKey := range source.keys() {
+		for _, dataKey := range source.DocumentKeys() {
 			text, err := r.expandEntry(ctx, placeOf(key, dataKey), source, dataKey, key.Kind == SecretKind)
 			if err != nil {
 				return nil, fmt.Errorf("valuesFrom: %w", err)
 			}
 			layer, err := manifest.ParseValues(text)
 			if err != nil {
-				return nil, invalid("valuesFrom: %s, key %q: %w", key, dataKey, err)
+				return nil, invalid("valuesFrom: %s: %w", placeOf(key, dataKey), err)
 			}
 			if values = mergeValues(values, layer); key.Kind == SecretKind {
 				release.Confidential = append(release.Confidential, redact.Leaves(layer)...)
@@ -146,6 +156,14 @@ func (r *reading) release(ctx context.Context, spec *configv1.HelmChart, name pl
 	return release, err
 }
 
+func parseInlineValues(text string) (map[string]any, error) {
+	values, err := manifest.ParseValues([]byte(text))
+	if err != nil {
+		return nil, invalid("values: %w", err)
+	}
+	return values, nil
+}
+
 func optionsOf(options configv1.HelmOptions) plan.ReleaseOptions {
 	timeout := defaultTimeout
 	if options.Timeout != nil && options.Timeout.Duration > 0 {
@@ -153,7 +171,7 @@ func optionsOf(options configv1.HelmOptions) plan.ReleaseOptions {
 	}
 	install, upgrade, uninstall := options.InstallOptions, options.UpgradeOptions, options.UninstallOptions
 	recoverAfter := install.RecoverAfterConsecutiveFailures
-	if ptr.Deref(recoverAfter, defaultRecoverAfter) == defaultRecoverAfter {
+	if ptr.Deref(recoverAfter, plan.DefaultRecoverAfter) == plan.DefaultRecoverAfter {
 		recoverAfter = nil
 	}
 	return plan.ReleaseOptions{

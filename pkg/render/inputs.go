@@ -126,7 +126,7 @@ type Source struct {
 	Digest string `json:"digest"`
 }
 
-// Error is a failure that is the input's fault, and lasts until an input changes.
+// Error is a failure that is the input's fault, and lasts until an input changes unless Retry is set.
 // Any other error is the hub's own trouble, and worth a retry.
 type Error struct {
 	// Reason is one of package plan's.

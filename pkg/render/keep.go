@@ -3,6 +3,7 @@ package render
 import (
 	"context"
 	"errors"
+	"reflect"
 	"slices"
 
 	configv1 "capstan.dev/capstan/api/config/v1beta1"
@@ -84,7 +85,7 @@ func (f *freezing) freezeTree(ctx context.Context, inputs Inputs, key string, la
 func (f *freezing) settle(whole, previous any) error {
 	// A doubtful answer must not remove what the origin has brought, or what it has taken the place of.
 	for _, key := range f.doubted {
-		if tree := f.into.Trees[key]; f.previous.mayHold(tree.Origin) || f.into.drops(f.previous) {
+		if tree := f.into.Trees[key]; f.previous.mayHold(tree.Origin) || f.into.drops(f.previous) || f.revision.dropsSince(f.predecessor) {
 			tree.Absent = false
 			f.into.Trees[key] = tree
 		}
@@ -127,4 +128,16 @@ func (f *Frozen) drops(previous *Frozen) bool {
 		}
 	}
 	return false
+}
+
+// dropsSince is drops for whole revisions. What one named per cluster is not in it, and so may have had content.
+func (r *Revision) dropsSince(before *Revision) bool {
+	named := filesReferences(&r.Spec)
+	return r.drops(&before.Frozen) || slices.ContainsFunc(filesReferences(&before.Spec), func(ref filesReference) bool {
+		fixed := before.isFixed(ref.reference)
+		if ref.isTree() {
+			fixed = before.isFixedTree(ref.tree())
+		}
+		return !fixed && !slices.ContainsFunc(named, func(kept filesReference) bool { return reflect.DeepEqual(kept, ref) })
+	})
 }

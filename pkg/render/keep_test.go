@@ -95,3 +95,26 @@ func TestDoubtfulAbsenceRemovesNothingThatItReplaces(t *testing.T) {
 		w.Expect(w.deployed(revision, content)).Error().To(failFor(plan.ReasonSourceMissing, "install Flux"))
 	}
 }
+
+func TestDoubtfulAbsenceRemovesNothingOfASourceThatBecomesPerClusterOrFixed(t *testing.T) {
+	w := newWorld(t)
+	w.putSecret("fleet/login", corev1.SecretTypeOpaque, data{"token": "expired"})
+	w.cluster.Labels = data{"login": "login"}
+	by := func(secret string) string {
+		return "policyRefs: [{remoteURL: {url: $WEB/all, secretRef: {namespace: fleet, name: '" + secret + "'}}, optional: true}]"
+	}
+	fixed, perCluster := by("login"), by("{{ .Cluster.metadata.labels.login }}")
+	w.web.Overwrite("/all", []byte(manifestNamed("a")))
+	wasFixed, wasPerCluster := w.frozen(fixed, nil), w.frozen(perCluster, nil)
+	w.web.Overwrite("/all", nil)
+
+	revision := w.frozen(perCluster, wasFixed)
+	own, err := revision.FreezeFor(w.ctx, w.fleetCluster(), w, wasFixed, nil)
+	w.Expect(err).NotTo(HaveOccurred())
+	for _, content := range []*ClusterContent{own, w.frozenFor(revision, own)} {
+		w.Expect(w.deployed(revision, content)).Error().To(failFor(plan.ReasonSourceMissing, "404"))
+	}
+	w.Expect(w.deployed(revision, w.frozenFor(revision, nil))).To(BeEmpty(), "a cluster that never had it")
+
+	w.Expect(w.deployed(w.frozen(fixed, wasPerCluster), nil)).Error().To(failFor(plan.ReasonSourceMissing, "404"))
+}

@@ -12,7 +12,7 @@ import (
 	"capstan.dev/capstan/pkg/plan"
 )
 
-// Scratch is the Storage of a render that goes nowhere. Its content is inline.
+// Scratch is the Storage of a render that goes to no mailbox. Its content is inline.
 type Scratch struct{}
 
 // Put implements Storage.

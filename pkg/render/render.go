@@ -7,7 +7,6 @@ import (
 	"reflect"
 	"slices"
 
-	"k8s.io/utils/lru"
 	"k8s.io/utils/ptr"
 
 	configv1 "capstan.dev/capstan/api/config/v1beta1"
@@ -37,8 +36,8 @@ type Feature interface {
 
 // Features returns the three features. They share work between the clusters that they render for.
 func Features(builder *kustomize.Builder) []Feature {
-	shared := &memo{results: lru.New(64)}
-	return []Feature{resourcesFeature{shared}, helmFeature{}, kustomizeFeature{shared, builder}}
+	shared := newMemo()
+	return []Feature{resourcesFeature{shared}, helmFeature{shared}, kustomizeFeature{shared, builder}}
 }
 
 // Pass renders one revision for one cluster.

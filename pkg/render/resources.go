@@ -43,8 +43,8 @@ func (f resourcesFeature) part(ctx context.Context, r *reading, index int) (plan
 		return plan.Part{}, invalid("%s: %w", source.origin, err)
 	}
 
-	texts := map[string][]byte{}
-	for _, name := range source.keys() {
+	names, texts := source.DocumentKeys(), map[string][]byte{}
+	for _, name := range names {
 		if texts[name], err = r.expandEntry(ctx, source.origin+", "+source.entry(name), source.Source, name, source.confidential); err != nil {
 			return plan.Part{}, err
 		}
@@ -65,7 +65,7 @@ func (f resourcesFeature) part(ctx context.Context, r *reading, index int) (plan
 	}
 
 	return r.finishObjects(ctx, f.memo, out, func() (objects []plan.Object, err error) {
-		for _, name := range source.keys() {
+		for _, name := range names {
 			text := texts[name]
 			if scripted {
 				if text, err = r.runLua(ctx, source.origin+", "+source.entry(name), text, out.confidential); err != nil {
@@ -90,6 +90,10 @@ func (f resourcesFeature) part(ctx context.Context, r *reading, index int) (plan
 
 func (r *reading) runLua(ctx context.Context, place string, text []byte, confidential bool) ([]byte, error) {
 	var manifests string
+	text, err := manifest.DecodeText(text)
+	if err != nil {
+		return nil, invalid("script %s: %w", place, err)
+	}
 	compiled, err := script.CompileLua(string(text))
 	if err == nil {
 		manifests, err = compiled.Content(ctx, r.resources.objects)

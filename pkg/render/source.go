@@ -9,10 +9,13 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	apicontent "k8s.io/apimachinery/pkg/api/validate/content"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	configv1 "capstan.dev/capstan/api/config/v1beta1"
 	"capstan.dev/capstan/pkg/content"
+	"capstan.dev/capstan/pkg/manifest"
 	"capstan.dev/capstan/pkg/plan"
 	"capstan.dev/capstan/pkg/template"
 )
@@ -34,6 +37,24 @@ func FromSecret(secret *corev1.Secret) *Source {
 	return newSource(secret.Data, secret.Type, secret.Annotations)
 }
 
+// SourceOf returns a ConfigMap or Secret as a Source. It may come from a file, and so have stringData.
+func SourceOf(object *unstructured.Unstructured) (*Source, error) {
+	if object.GetKind() != SecretKind {
+		var configMap corev1.ConfigMap
+		err := runtime.DefaultUnstructuredConverter.FromUnstructured(object.Object, &configMap)
+		return FromConfigMap(&configMap), err
+	}
+	var secret corev1.Secret
+	err := runtime.DefaultUnstructuredConverter.FromUnstructured(object.Object, &secret)
+	for key, text := range secret.StringData {
+		if secret.Data == nil {
+			secret.Data = map[string][]byte{}
+		}
+		secret.Data[key] = []byte(text)
+	}
+	return FromSecret(&secret), err
+}
+
 func newSource(data map[string][]byte, secretType corev1.SecretType, annotations map[string]string) *Source {
 	s := &Source{Data: data, Type: secretType, Subresources: annotations[configv1.SubresourcesAnnotation]}
 	for _, annotation := range switches {
@@ -50,6 +71,16 @@ func (s *Source) isTemplate() bool { return slices.Contains(s.Switches, configv1
 func (s *Source) isLua() bool { return slices.Contains(s.Switches, configv1.LuaAnnotation) }
 
 func (s *Source) keys() []string { return slices.Sorted(maps.Keys(s.Data)) }
+
+// DocumentKeys lists, in order, the keys that hold manifests, values or patches. A README beside them is
+// passed over. One that is alone is not, since a source that rendered as empty would remove what it brought.
+func (s *Source) DocumentKeys() []string {
+	keys := slices.DeleteFunc(s.keys(), func(key string) bool { return manifest.IsBystander(key, s.Data[key]) })
+	if !slices.ContainsFunc(keys, func(key string) bool { return len(s.Data[key]) > 0 }) {
+		return s.keys()
+	}
+	return keys
+}
 
 // reference is a source as a profile names it: perhaps by template, perhaps without a namespace.
 type reference = configv1.ValueFrom

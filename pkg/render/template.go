@@ -69,7 +69,12 @@ func (r *reading) expandEntry(ctx context.Context, place string, s *Source, name
 	if !s.isTemplate() {
 		return s.Data[name], nil
 	}
-	text, err := r.expand(ctx, place, string(s.Data[name]), confidential)
+	// Line ends are left to whoever parses the output: a template whose text changed would draw new random values.
+	written, err := manifest.ToUTF8(s.Data[name])
+	if err != nil {
+		return nil, invalid("%s: %w", place, err)
+	}
+	text, err := r.expand(ctx, place, string(written), confidential)
 	return []byte(text), err
 }
 

@@ -27,7 +27,7 @@ func (r *reading) variables(ctx context.Context, ref *configv1.KustomizationRef)
 			return nil, err
 		}
 	}
-	entries, err := r.entriesOf(ctx, ref.ValuesFrom)
+	entries, err := r.entriesOf(ctx, ref.ValuesFrom, (*Source).keys)
 	if err != nil {
 		return nil, fmt.Errorf("valuesFrom: %w", err)
 	}

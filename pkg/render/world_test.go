@@ -132,7 +132,7 @@ func (w *world) frozen(spec string, previous *Revision) *Revision {
 
 func (w *world) frozenFor(revision *Revision, previous *ClusterContent) *ClusterContent {
 	w.direct = NewDirect()
-	own, err := revision.FreezeFor(w.ctx, w.fleetCluster(), w, afterStorage(w, previous))
+	own, err := revision.FreezeFor(w.ctx, w.fleetCluster(), w, nil, afterStorage(w, previous))
 	w.Expect(err).NotTo(HaveOccurred())
 	return own
 }

@@ -39,7 +39,7 @@ func WouldHold(profile configv1.AnyProfile, leaving, of int) configv1.HoldReason
 	switch {
 	case leaving == 0 || LeavesAddOns(profile):
 		return ""
-	case MayBrake(profile, leaving) && leaving*100 > of*int(ptr.Deref(policy.Brake.Percent, defaultBrakePercent)):
+	case mayBrake(profile, leaving) && leaving*100 > of*int(ptr.Deref(policy.Brake.Percent, defaultBrakePercent)):
 		return configv1.HeldByBrake
 	case policy.Protected:
 		return configv1.HeldAsProtected
@@ -48,8 +48,8 @@ func WouldHold(profile configv1.AnyProfile, leaving, of int) configv1.HoldReason
 	}
 }
 
-// MayBrake reports whether the brake would hold a withdrawal from all of so many clusters.
-func MayBrake(profile configv1.AnyProfile, clusters int) bool {
+// mayBrake reports whether the brake would hold a withdrawal from all of so many clusters.
+func mayBrake(profile configv1.AnyProfile, clusters int) bool {
 	return isBraked(profile) && clusters > int(ptr.Deref(profile.GetSpec().Removal.Brake.Clusters, defaultBrakeClusters))
 }
 
@@ -62,7 +62,7 @@ func isBraked(profile configv1.AnyProfile) bool {
 // That is also so for an edit that the brake has yet to weigh.
 func GuardsWithdrawals(profile configv1.AnyProfile) bool {
 	status := profile.GetStatus()
-	unweighed := status.ObservedGeneration != profile.GetGeneration() && MayBrake(profile, int(status.Clusters.Matched))
+	unweighed := status.ObservedGeneration != profile.GetGeneration() && mayBrake(profile, int(status.Clusters.Matched))
 	return profile.GetSpec().Removal.Protected || isBraked(profile) && (unweighed || heldFor(status, configv1.HeldByBrake))
 }
 
@@ -141,7 +141,7 @@ func weigh(profile configv1.AnyProfile, clusters, staying []fleet.ClusterID, now
 		}
 	}
 
-	if unlisted.Len() > 0 && profile.GetDeletionTimestamp() == nil && MayBrake(profile, counted.Len()+len(staying)) {
+	if unlisted.Len() > 0 && profile.GetDeletionTimestamp() == nil && mayBrake(profile, counted.Len()+len(staying)) {
 		ruling.Grew = true
 		if last := len(ruling.Recent) - 1; last >= 0 && now.Sub(ruling.Recent[last].Time.Time) < window/windowSteps {
 			ruling.Recent[last].Clusters = append(ruling.Recent[last].Clusters, sets.List(unlisted)...)

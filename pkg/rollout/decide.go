@@ -80,6 +80,7 @@ func Decide(in Input) Decision {
 		Input: in, Decision: Decision{Rollout: *status.Rollout.DeepCopy(), History: slices.Clone(status.History)},
 		spec: in.Profile.GetSpec(), now: &metav1.MicroTime{Time: in.Now.Truncate(time.Microsecond)},
 	}
+	d.seats, d.Places = slices.Grow(d.seats, len(in.Members)), slices.Grow(d.Places, len(in.Members))
 	for _, member := range in.Members {
 		d.seats = append(d.seats, &seat{Member: member})
 	}

@@ -27,34 +27,41 @@ func (s *sandbox) hooks() []lua.LValue {
 }
 
 func instrument(statements []ast.Stmt) ([]ast.Stmt, error) {
-	if !rewrite(reflect.ValueOf(statements), 0) {
+	var r rewriter
+	if !r.rewrite(reflect.ValueOf(statements), 0) {
 		return nil, fmt.Errorf("the script is nested deeper than the limit of %d", maxDepth)
+	}
+	if r.terms > maxTerms {
+		return nil, fmt.Errorf("the script has %d terms, over the limit of %d", r.terms, maxTerms)
 	}
 	declaration := &ast.LocalAssignStmt{Names: []string{concatHook, tableHook, keyHook, storeHook, bodyHook}, Exprs: []ast.Expr{&ast.Comma3Expr{}}}
 	return append([]ast.Stmt{declaration}, statements...), nil
 }
 
+type rewriter struct{ terms int }
+
 // rewrite goes through a syntax tree from the leaves up, and reports whether it is shallow enough.
-func rewrite(node reflect.Value, depth int) bool {
+func (r *rewriter) rewrite(node reflect.Value, depth int) bool {
 	switch node.Kind() {
 	case reflect.Interface:
-		if depth > maxDepth || !rewrite(node.Elem(), depth+1) {
+		if depth > maxDepth || !r.rewrite(node.Elem(), depth+1) {
 			return false
 		}
 		if !node.IsNil() {
+			r.terms++
 			node.Set(reflect.ValueOf(metered(node.Interface().(ast.PositionHolder))))
 		}
 	case reflect.Pointer:
-		return rewrite(node.Elem(), depth)
+		return r.rewrite(node.Elem(), depth)
 	case reflect.Slice:
 		for i := range node.Len() {
-			if !rewrite(node.Index(i), depth) {
+			if !r.rewrite(node.Index(i), depth) {
 				return false
 			}
 		}
 	case reflect.Struct:
 		for _, field := range node.Fields() {
-			if !rewrite(field, depth) {
+			if !r.rewrite(field, depth) {
 				return false
 			}
 		}

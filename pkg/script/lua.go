@@ -75,7 +75,7 @@ func (l *Lua) Content(ctx context.Context, resources map[string]any) (string, er
 		return "", errors.New("evaluate returned a table without the string resources")
 	}
 	if len(manifests) > maxOutputBytes {
-		return "", fmt.Errorf("the output is over the limit of %d bytes", maxOutputBytes)
+		return "", fmt.Errorf("the output has %d bytes, over the limit of %d", len(manifests), maxOutputBytes)
 	}
 	return string(manifests), nil
 }

@@ -185,7 +185,8 @@ func TestLimits(t *testing.T) {
 		"require('sprig').repeat_ = require('sprig')['repeat'](1e12, 'x')": "over the limit",
 		"local t = {} t[1] = t require('json').encode(t)":                  "contains itself",
 		"local function f() return 1 + f() end f()":                        "overflow",
-		"return {resources = ('x'):rep(17 * 2^20)}":                        "the output is over the limit",
+		"return {resources = ('x'):rep(17 * 2^20)}":                        "the output has 17825792 bytes, over the limit of 16777216",
+		"return {" + strings.Repeat("1,", maxTerms) + "}":                  "terms, over the limit of 50000",
 		"return " + strings.Repeat("{", 600) + strings.Repeat("}", 600):    "nested deeper",
 	} {
 		t.Run(body[:min(len(body), 80)], func(t *testing.T) {

@@ -14,6 +14,8 @@ const (
 	maxOutputBytes  = 16 << 20
 	maxMessageBytes = 1024
 	maxSteps        = 5_000_000
+	// maxTerms bounds statements and expressions. The compiler takes time by the square of the constants.
+	maxTerms = 50_000
 	// maxWorkBytes bounds the sum of all strings and tables that a run makes.
 	maxWorkBytes = 128 << 20
 	// maxDepth bounds the nesting of a script's syntax, and of its values.

@@ -21,6 +21,9 @@ type Rules struct {
 
 	// Stalled tells the profiles that must change nothing. It may be nil.
 	Stalled func(configv1.AnyProfile) bool
+
+	// Memo spares parsing a profile for each Catalog. It may be nil.
+	Memo *Memo
 }
 
 // Catalog holds the profiles and sets that bear on one another. It never changes, and is safe for concurrent use.
@@ -78,15 +81,15 @@ func (r Rules) ReadCatalog(ctx context.Context, reader client.Reader, namespace 
 	if err != nil {
 		return nil, err
 	}
-	clusterSets, err := ListSets(ctx, reader, namespace)
+	clusterSets, err := listSets(ctx, reader, namespace)
 	if err != nil {
 		return nil, err
 	}
 	return NewCatalog(profiles, clusterSets, r), nil
 }
 
-// ListSets returns the sets that can pick the clusters of a namespace, or all if it is empty. They share memory with the cache.
-func ListSets(ctx context.Context, reader client.Reader, namespace string) (all []libv1.AnySet, err error) {
+// listSets returns the sets that can pick the clusters of a namespace, or all if it is empty. They share memory with the cache.
+func listSets(ctx context.Context, reader client.Reader, namespace string) (all []libv1.AnySet, err error) {
 	var clusterWide libv1.ClusterSetList
 	if err := reader.List(ctx, &clusterWide, client.UnsafeDisableDeepCopy); err != nil {
 		return nil, err
@@ -116,7 +119,7 @@ func (c *Catalog) entryOf(profile configv1.AnyProfile) *entry {
 }
 
 func (c *Catalog) parse(profile configv1.AnyProfile) *entry {
-	targets, _ := Of(profile)
+	targets := c.rules.Memo.targetsOf(profile)
 	spec := profile.GetSpec()
 	inert := len(spec.DependsOn) > 0 && (spec.SyncMode == configv1.SyncModeDryRun || rollout.IsPaused(profile) || c.isStalled(profile))
 	return &entry{profile: profile, targets: targets, inert: inert}
@@ -129,7 +132,7 @@ func (c *Catalog) isStalled(profile configv1.AnyProfile) bool {
 func picksOf(set libv1.AnySet) picks {
 	status, result := set.GetStatus(), picks{clusters: sets.New[fleet.ClusterID]()}
 	for _, ref := range status.SelectedClusterRefs {
-		result.clusters.Insert(fleet.ClusterID{Type: fleet.TypeOfGroup(ref.GroupVersionKind().Group), Namespace: ref.Namespace, Name: ref.Name})
+		result.clusters.Insert(fleet.IDOfReference(ref))
 	}
 	switch ready := meta.FindStatusCondition(status.Conditions, configv1.ReadyCondition); {
 	case status.ObservedGeneration != set.GetGeneration():

@@ -116,6 +116,17 @@ func TestAPausedProfileNeitherComesNorGoes(t *testing.T) {
 	g.Expect(verdictsOf(catalog, named(g, "cni", "clusterSelector: env=prod", paused, deleted))).To(Equal(verdicts{Unwanted, Held}))
 }
 
+func TestAMemoFollowsEachStoredVersion(t *testing.T) {
+	g, rules := NewWithT(t), Rules{Memo: NewMemo()}
+	stored := func(version, spec string) verdicts {
+		profile := named(g, "cni", spec, func(p configv1.AnyProfile) { p.SetResourceVersion(version) })
+		return verdictsOf(NewCatalog(nil, nil, rules), profile)
+	}
+	g.Expect(stored("1", "clusterSelector: env=prod")).To(Equal(brought))
+	g.Expect(stored("2", "clusterSelector: env=dev")).To(Equal(taken))
+	g.Expect(stored("1", "")).To(Equal(brought), "a version is parsed once")
+}
+
 func TestBadPrerequisitesAreNamed(t *testing.T) {
 	g := NewWithT(t)
 	catalog := NewCatalog([]configv1.AnyProfile{

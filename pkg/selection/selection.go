@@ -31,7 +31,8 @@ func Of(profile configv1.AnyProfile) (*Targets, error) {
 	}
 	targets := &Targets{namespace: profile.GetNamespace(), selector: selector, named: sets.New[fleet.ClusterID]()}
 	for i, ref := range spec.ClusterRefs {
-		id := fleet.ClusterID{Type: fleet.TypeOfGroup(ref.GroupVersionKind().Group), Namespace: cmp.Or(ref.Namespace, targets.namespace), Name: ref.Name}
+		id := fleet.IDOfReference(ref)
+		id.Namespace = cmp.Or(id.Namespace, targets.namespace)
 		switch {
 		case id.Type == "":
 			err = fmt.Errorf("apiVersion is %q, and neither %s nor %s", ref.APIVersion, libv1.GroupVersion, clusterv1.GroupVersion)

@@ -54,6 +54,9 @@ func (c *Catalog) Judging(profile configv1.AnyProfile) func(*fleet.Cluster, *con
 		strongest := unclaimed
 		for _, claimant := range claimants {
 			strongest = max(strongest, min(c.claimOf(claimant.entry, cluster), claimant.utmost))
+			if strongest == unclaimed && summary != nil && Keeps(claimant.profile, cluster) {
+				strongest = kept
+			}
 		}
 		switch {
 		case summary == nil && strongest == unclaimed:
@@ -125,16 +128,27 @@ func (c *Catalog) claimOf(e *entry, cluster *fleet.Cluster) claim {
 	return result
 }
 
+// IsSuspended reports whether a summary's share of the Plan is to stay as it is.
+// The summary, which may be nil, inherits that from its profile.
+func IsSuspended(profile configv1.AnyProfile, summary *configv1.ClusterSummary) bool {
+	_, byProfile := profile.GetAnnotations()[configv1.ClusterPausedAnnotation]
+	return byProfile || summary != nil && metav1.HasAnnotation(summary.ObjectMeta, configv1.ClusterPausedAnnotation)
+}
+
 // IsFrozen reports whether a profile has either of the annotations under which it is neither deployed anew nor withdrawn.
 func IsFrozen(profile configv1.AnyProfile) bool {
-	_, paused := profile.GetAnnotations()[configv1.ClusterPausedAnnotation]
-	return paused || rollout.IsPaused(profile)
+	return IsSuspended(profile, nil) || rollout.IsPaused(profile)
+}
+
+// IsAbandoned reports whether someone has asked to end a removal where it stands.
+func IsAbandoned(profile configv1.AnyProfile, summary *configv1.ClusterSummary) bool {
+	_, byProfile := profile.GetAnnotations()[capstanv1.AbandonRemovalAnnotation]
+	return byProfile || metav1.HasAnnotation(summary.ObjectMeta, capstanv1.AbandonRemovalAnnotation)
 }
 
 // Uninstalls reports whether withdrawing a summary would remove anything from its cluster.
 func Uninstalls(profile configv1.AnyProfile, summary *configv1.ClusterSummary) bool {
-	_, abandoned := profile.GetAnnotations()[capstanv1.AbandonRemovalAnnotation]
-	return !abandoned && !metav1.HasAnnotation(summary.ObjectMeta, capstanv1.AbandonRemovalAnnotation) && !rollout.LeavesAddOns(profile)
+	return !IsAbandoned(profile, summary) && !rollout.LeavesAddOns(profile)
 }
 
 // NeedsClearance reports whether a summary's withdrawal has to be cleared, and has not been.

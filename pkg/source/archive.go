@@ -8,7 +8,7 @@ import (
 	"io"
 	"strings"
 
-	"go.yaml.in/yaml/v3"
+	"go.yaml.in/yaml/v2"
 )
 
 const (
@@ -55,6 +55,9 @@ func chartMetadata(archive []byte) ([]byte, error) {
 		}
 		if err != nil {
 			return nil, err
+		}
+		if header.Size > maxUnpackedBytes-unpacked.read {
+			return nil, unpacksTooLarge(unpacked.read, header.Size, maxUnpackedBytes)
 		}
 		// Charts packed on Windows have backslashes.
 		if _, name, _ := strings.Cut(strings.ReplaceAll(header.Name, `\`, "/"), "/"); name != chartFile {

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"go.yaml.in/yaml/v3"
+	"go.yaml.in/yaml/v2"
 )
 
 const maxDependencies = 100
@@ -32,6 +32,7 @@ func (d *Dependencies) accessTo(repositoryURL string) Access {
 	}
 	// A host without an entry is tried anonymously.
 	access.Username, access.Password, _ = DockerLogin(d.DockerConfig, repositoryURL)
+	access.Token = ""
 	return access
 }
 
@@ -87,7 +88,7 @@ func readDependencies(files Files, names ...string) ([]dependency, error) {
 		all = append(all, file.Dependencies...)
 	}
 	if len(all) > maxDependencies {
-		return nil, problemf("the chart has more dependencies than the limit of %d", maxDependencies)
+		return nil, problemf("the chart has %d dependencies, over the limit of %d", len(all), maxDependencies)
 	}
 	return all, nil
 }
@@ -101,7 +102,7 @@ func subcharts(files Files) (names []string) {
 			continue
 		}
 		var metadata dependency
-		if yaml.Unmarshal(data, &metadata) == nil {
+		if len(data) <= maxMetadataBytes && yaml.Unmarshal(data, &metadata) == nil {
 			names = append(names, metadata.Name)
 		}
 	}
@@ -127,7 +128,7 @@ func (c *Charts) complete(ctx context.Context, files Files, dependencies *Depend
 			return &Error{Kind: DependencyFailed, Cause: fmt.Errorf("its dependency, %w", err)}
 		}
 		if size += int64(len(chart.Archive)); size > c.limits.archiveBytes {
-			return problemf("its dependencies are over the limit of %d bytes", c.limits.archiveBytes)
+			return problemf("its dependencies have at least %d bytes, over the limit of %d", size, c.limits.archiveBytes)
 		}
 		files["charts/"+d.Name+"-"+url.PathEscape(chart.Version)+".tgz"] = chart.Archive
 	}

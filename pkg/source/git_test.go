@@ -85,7 +85,7 @@ func TestGitDeltasCountAtTheirFullSize(t *testing.T) {
 	origin := Origin{URL: s.URL(), Git: &GitReference{}}
 	f.Expect(f.read(origin, FormTree)).To(Equal(texts{"a": text + "a", "b": text + "b"}))
 	f.limits.snapshotBytes = 50_000
-	f.Expect(f.read(origin, FormTree)).Error().To(MatchError(ContainSubstring("unpacks to more than")))
+	f.Expect(f.read(origin, FormTree)).Error().To(MatchError(MatchRegexp(`unpacks to at least \d+ bytes, over the limit of 50000`)))
 }
 
 func TestGitServersThatAreNotWhatWasMeant(t *testing.T) {

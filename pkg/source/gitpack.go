@@ -47,7 +47,7 @@ func checkPackSize(pack []byte, limit int64) error {
 		return err
 	}
 	if count > maxPackObjects {
-		return overLimitf("it has more objects than the limit of %d", maxPackObjects)
+		return overLimitf("it has %d objects, over the limit of %d", count, maxPackObjects)
 	}
 	left := limit
 	for range count {
@@ -62,7 +62,7 @@ func checkPackSize(pack []byte, limit int64) error {
 			}
 		}
 		if size < 0 || size > left {
-			return unpacksTooLarge(limit)
+			return unpacksTooLarge(limit-left, size, limit)
 		}
 		left -= max(size, header.Length)
 	}

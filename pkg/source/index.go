@@ -3,18 +3,20 @@ package source
 import (
 	"bufio"
 	"bytes"
-	"encoding/json"
 	"errors"
 	"io"
 	"slices"
 
-	"go.yaml.in/yaml/v3"
+	"go.yaml.in/yaml/v2" // Version 3 takes time by the square of a map's keys.
+
+	"capstan.dev/capstan/pkg/manifest"
 )
 
 const (
 	// A YAML syntax tree takes some twenty times the size of its text, so a large index is parsed in batches.
 	indexBatchBytes    = 1 << 20
 	maxIndexBatchBytes = 16 << 20
+	maxIndexVersions   = 1_000_000
 
 	errNotAnIndex = problem("it is not the index of a Helm repository")
 )
@@ -29,11 +31,11 @@ type indexEntry struct {
 // indexFile is the part of index.yaml that we read.
 type indexFile struct {
 	Entries map[string][]struct {
-		Version string   `json:"version" yaml:"version"`
-		URLs    []string `json:"urls"    yaml:"urls"`
-		Digest  string   `json:"digest"  yaml:"digest"`
-	} `json:"entries" yaml:"entries"`
-	APIVersion string `json:"apiVersion" yaml:"apiVersion"`
+		Version string   `yaml:"version"`
+		URLs    []string `yaml:"urls"`
+		Digest  string   `yaml:"digest"`
+	} `yaml:"entries"`
+	APIVersion string `yaml:"apiVersion"`
 }
 
 func (i index) find(name, wanted string) (indexEntry, error) {
@@ -52,19 +54,28 @@ func (i index) find(name, wanted string) (indexEntry, error) {
 	return entries[slices.Index(versions, version)], nil
 }
 
-func (i index) add(file indexFile) {
-	for name, versions := range file.Entries {
-		for _, v := range versions {
-			if v.Version == "" {
-				continue
-			}
-			entry := indexEntry{version: v.Version, digest: v.Digest}
-			if len(v.URLs) > 0 {
-				entry.url = v.URLs[0]
-			}
-			i[name] = append(i[name], entry)
-		}
+// indexBuilder collects an index as it is read.
+type indexBuilder struct {
+	index      index
+	versions   int
+	recognized bool
+}
+
+func (b *indexBuilder) add(chart string, entry indexEntry) error {
+	if b.versions++; b.versions > maxIndexVersions {
+		return problemf("it lists at least %d versions, over the limit of %d", b.versions, maxIndexVersions)
 	}
+	if entry.version != "" {
+		b.index[chart] = append(b.index[chart], entry)
+	}
+	return nil
+}
+
+func (b *indexBuilder) finish() (index, error) {
+	if !b.recognized {
+		return nil, errNotAnIndex
+	}
+	return b.index, nil
 }
 
 func decodeIndex(body io.Reader) (index, error) {
@@ -76,7 +87,7 @@ func decodeIndex(body io.Reader) (index, error) {
 	if bytes.HasPrefix(bytes.TrimSpace(start), []byte("{")) {
 		return decodeJSONIndex(reader)
 	}
-	batches := indexBatches{index: index{}}
+	batches := indexBatches{indexBuilder: indexBuilder{index: index{}}}
 	lines := bufio.NewScanner(reader)
 	lines.Buffer(nil, maxIndexBatchBytes)
 	for lines.Scan() {
@@ -90,33 +101,13 @@ func decodeIndex(body io.Reader) (index, error) {
 	if err := batches.flush(); err != nil {
 		return nil, err
 	}
-	if !batches.recognized {
-		return nil, errNotAnIndex
-	}
-	return batches.index, nil
-}
-
-// decodeJSONIndex reads what `helm repo index --json` writes.
-func decodeJSONIndex(reader io.Reader) (index, error) {
-	text, err := io.ReadAll(reader)
-	if err != nil {
-		return nil, err
-	}
-	var file indexFile
-	_ = json.Unmarshal(text, &file) // A syntax error leaves file empty, and a wrong type only its own field.
-	if file.APIVersion == "" && file.Entries == nil {
-		return nil, errNotAnIndex
-	}
-	found := index{}
-	found.add(file)
-	return found, nil
+	return batches.finish()
 }
 
 // indexBatches cuts block-style YAML between two versions, and repeats the keys above the cut.
 type indexBatches struct {
-	index      index
-	recognized bool
-	batch      []byte
+	indexBuilder
+	batch []byte
 
 	inEntries bool
 	// chartLine is the key of the chart in hand. The indents are -1 until seen.
@@ -149,12 +140,15 @@ func (b *indexBatches) addLine(line []byte) error {
 		b.batch = append(b.batch[:0], resume...)
 	}
 	if b.batch = append(append(b.batch, line...), '\n'); len(b.batch) > maxIndexBatchBytes {
-		return problemf("one part of it is over the limit of %d bytes", maxIndexBatchBytes)
+		return problemf("one part of it has at least %d bytes, over the limit of %d", len(b.batch), maxIndexBatchBytes)
 	}
 	return nil
 }
 
 func (b *indexBatches) flush() error {
+	if err := new(manifest.Allowance).Check(b.batch); err != nil {
+		return problemf("one part of it cannot be read: %v", err)
+	}
 	var file indexFile
 	// One odd entry does not spoil the others.
 	if err := yaml.Unmarshal(b.batch, &file); err != nil {
@@ -163,6 +157,16 @@ func (b *indexBatches) flush() error {
 		}
 	}
 	b.recognized = b.recognized || file.APIVersion != "" || file.Entries != nil
-	b.index.add(file)
+	for chart, versions := range file.Entries {
+		for _, v := range versions {
+			entry := indexEntry{version: v.Version, digest: v.Digest}
+			if len(v.URLs) > 0 {
+				entry.url = v.URLs[0]
+			}
+			if err := b.add(chart, entry); err != nil {
+				return err
+			}
+		}
+	}
 	return nil
 }

@@ -97,7 +97,7 @@ func (t *Trees) fromArtifact(ctx context.Context, transport http.RoundTripper, l
 	snapshot, left := newSnapshot(descriptor.Digest.String(), t.limits), t.limits.downloadBytes
 	for _, layer := range manifest.Layers {
 		if layer.Size > left {
-			return nil, overLimitf("its layers are over the limit of %d bytes", t.limits.downloadBytes)
+			return nil, overLimitf("its layers have at least %d bytes, over the limit of %d", uint64(t.limits.downloadBytes-left)+uint64(layer.Size), t.limits.downloadBytes)
 		}
 		left -= layer.Size
 		body, err := content.FetchAll(ctx, repository.Blobs(), layer)

@@ -148,7 +148,7 @@ func (w *walk) list(wanted string) (map[string]file, error) {
 // visit adds what is at name under an alias. open lists the directories that are being read.
 func (w *walk) visit(name, alias string, open []string, found map[string]file) error {
 	if w.visited++; w.visited > maxEntries {
-		return problemf("there are more files than the limit of %d", maxEntries)
+		return problemf("there are at least %d files, over the limit of %d", w.visited, maxEntries)
 	}
 	target, err := w.resolve(name)
 	e, isFile := w.entries[target]
@@ -158,7 +158,7 @@ func (w *walk) visit(name, alias string, open []string, found map[string]file) e
 		return nil
 	case isFile:
 		if w.size += len(e.data); w.size > maxUnpackedBytes {
-			return problemf("the files are over the limit of %d bytes; name fewer paths", maxUnpackedBytes)
+			return problemf("the files have at least %d bytes, over the limit of %d; name fewer paths", w.size, maxUnpackedBytes)
 		}
 		found[alias] = file{entry: e}
 		return nil

@@ -4,6 +4,7 @@ import (
 	"archive/tar"
 	"bytes"
 	"compress/gzip"
+	"encoding/binary"
 	"errors"
 	"io"
 	"path"
@@ -53,30 +54,45 @@ func (s *Snapshot) reserve(name string, size int64) error {
 	case escapes(name):
 		return problemf("entry %q is outside the archive", name)
 	case s.added > maxEntries:
-		return overLimitf("it has more entries than the limit of %d", maxEntries)
+		return overLimitf("it has at least %d entries, over the limit of %d", s.added, maxEntries)
 	case size > s.limit-s.size:
-		return unpacksTooLarge(s.limit)
+		return unpacksTooLarge(s.size, size, s.limit)
 	}
 	s.size += size
 	return nil
 }
 
-func unpacksTooLarge(limit int64) error {
-	return overLimitf("it unpacks to more than the limit of %d bytes", limit)
+// unpacksTooLarge refuses the next piece of an archive, whose size may be anything that the archive claims.
+func unpacksTooLarge(before, next, limit int64) error {
+	return overLimitf("it unpacks to at least %d bytes, over the limit of %d", uint64(before)+uint64(next), limit)
+}
+
+// gunzip measures before it allocates, so that refusing a bomb takes no memory.
+func (s *Snapshot) gunzip(packed []byte) ([]byte, error) {
+	unzipped, err := gzip.NewReader(bytes.NewReader(packed))
+	if err != nil {
+		return nil, errDamaged
+	}
+	room := s.limit - s.size
+	size, err := io.Copy(io.Discard, io.LimitReader(unzipped, room+1))
+	if size > room {
+		// A gzip stream ends with its size, less any multiple of 4 GiB.
+		return nil, unpacksTooLarge(s.size, max(size, int64(binary.LittleEndian.Uint32(packed[len(packed)-4:]))), s.limit)
+	}
+	if err != nil || unzipped.Reset(bytes.NewReader(packed)) != nil {
+		return nil, errDamaged
+	}
+	body := make([]byte, size)
+	_, err = io.ReadFull(unzipped, body)
+	return body, err
 }
 
 // addDownload adds a tarball's files or a single one, gzipped or not.
 func (s *Snapshot) addDownload(name string, body []byte) error {
 	if bytes.HasPrefix(body, []byte{0x1f, 0x8b}) {
-		unzipped, err := gzip.NewReader(bytes.NewReader(body))
-		if err == nil {
-			body, err = io.ReadAll(io.LimitReader(unzipped, s.limit+1))
-		}
-		if err != nil {
-			return errDamaged
-		}
-		if int64(len(body)) > s.limit {
-			return unpacksTooLarge(s.limit)
+		var err error
+		if body, err = s.gunzip(body); err != nil {
+			return err
 		}
 		name = strings.TrimSuffix(name, ".gz")
 	}

@@ -114,7 +114,7 @@ type boundedBody struct {
 func (b *boundedBody) Read(p []byte) (int, error) {
 	n, err := b.ReadCloser.Read(p)
 	if b.read += int64(n); b.read > b.limit {
-		return 0, overLimitf("it is over the limit of %d bytes", b.limit)
+		return 0, overLimitf("it has at least %d bytes, over the limit of %d", b.limit+1, b.limit)
 	}
 	return n, err
 }

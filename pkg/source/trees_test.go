@@ -229,7 +229,7 @@ func TestTreesAreBounded(t *testing.T) {
 		f.limits.bundleBytes = 50
 		f.Expect(f.read(origin, FormTree)).Error().To(failAs(Unusable, "over the limit of 50; name fewer paths"))
 		f.limits.snapshotBytes = 50_000
-		f.Expect(f.read(origin, FormTree)).Error().To(failAs(Unusable, "unpacks to more than the limit of 50000 bytes"))
+		f.Expect(f.read(origin, FormTree)).Error().To(failAs(Unusable, "bytes, over the limit of 50000"))
 		f.limits.downloadBytes = 100
 		f.Expect(f.read(origin, FormTree)).Error().To(failAs(Unusable, "over the limit of 100"))
 	})

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -178,8 +179,9 @@ func (r *review) cluster() {
 	if !r.decode(cluster) {
 		return
 	}
-	r.note(cluster.Spec.WorkloadIdentity != nil, Unsupported, "this release does not support spec.workloadIdentity")
-	r.note(cluster.Annotations[configv1.ShardKeyAnnotation] != "", Unsupported, "this release does not support the annotation "+configv1.ShardKeyAnnotation)
+	if problem := fleet.NewCluster(cluster, nil, time.Now()).Problem; problem != nil {
+		r.note(true, Unsupported, problem.Message)
+	}
 	r.note(cluster.Spec.PullMode, Caution, `pull mode: stop Sveltos's agent there first, and afterwards install Capstan's with "capstanctl register cluster"`)
 }
 

@@ -17,6 +17,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"capstan.dev/capstan/pkg/fleet"
 	"capstan.dev/capstan/pkg/install"
 )
 
@@ -86,8 +87,7 @@ func foreignKinds(ctx context.Context, c client.Reader) ([]Kind, error) {
 		return nil, err
 	}
 	// A hub can have hundreds of megabytes of other CRDs.
-	listed := &metav1.PartialObjectMetadataList{}
-	listed.SetGroupVersionKind(apiextensionsv1.SchemeGroupVersion.WithKind("CustomResourceDefinitionList"))
+	listed := fleet.MetadataList(apiextensionsv1.SchemeGroupVersion.WithKind("CustomResourceDefinition"))
 	if err := c.List(ctx, listed); err != nil {
 		return nil, fmt.Errorf("listing CRDs: %w", err)
 	}

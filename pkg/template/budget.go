@@ -1,6 +1,7 @@
 package template
 
 import (
+	"math"
 	"reflect"
 	"time"
 )
@@ -40,6 +41,9 @@ func (b *budget) step(steps int) error {
 
 // spend takes a float so that estimates cannot overflow.
 func (b *budget) spend(bytes float64) error {
+	if bytes > maxWorkBytes {
+		return problemf("it needs about %.0f bytes, over the limit of %d bytes of intermediate values", min(bytes, math.MaxInt64), maxWorkBytes)
+	}
 	if b.work += max(bytes, 0); b.work > maxWorkBytes {
 		return problemf("over the limit of %d bytes of intermediate values", maxWorkBytes)
 	}

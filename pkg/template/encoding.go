@@ -6,7 +6,6 @@ import (
 	"text/template"
 
 	"github.com/BurntSushi/toml"
-	"sigs.k8s.io/yaml"
 
 	"capstan.dev/capstan/pkg/manifest"
 )
@@ -26,7 +25,7 @@ func encodings() template.FuncMap {
 }
 
 func toYAML(value any) string {
-	text, err := yaml.Marshal(value)
+	text, err := manifest.ToYAML(value)
 	if err != nil {
 		return ""
 	}

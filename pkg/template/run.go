@@ -98,8 +98,8 @@ func (r *run) printable(value any) (any, error) {
 
 // Write collects the output.
 func (r *run) Write(text []byte) (int, error) {
-	if r.output.Len()+len(text) > maxOutputBytes {
-		r.err = r.place(r.pos, problemf("the output is over the limit of %d bytes", maxOutputBytes))
+	if size := r.output.Len() + len(text); size > maxOutputBytes {
+		r.err = r.place(r.pos, problemf("the output has at least %d bytes, over the limit of %d bytes", size, maxOutputBytes))
 		return 0, r.err
 	}
 	return r.output.Write(text)

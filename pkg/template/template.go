@@ -18,6 +18,8 @@ import (
 const (
 	maxTextBytes = 8 << 20
 	maxActions   = 50_000
+	// maxCodeBytes bounds the text inside actions, whose syntax tree takes a hundred times as much.
+	maxCodeBytes = 1 << 20
 
 	// rootName is what the text itself is called among the templates that it defines.
 	rootName = "<root>"
@@ -121,6 +123,9 @@ func (s source) parse() (map[string]*parse.Tree, error) {
 	if actions := strings.Count(s.text, "{{"); actions > maxActions {
 		return nil, fmt.Errorf("template %s has %d actions, over the limit of %d", s.name, actions, maxActions)
 	}
+	if size := codeBytes(s.text); size > maxCodeBytes {
+		return nil, fmt.Errorf("template %s has %d bytes inside its actions, over the limit of %d", s.name, size, maxCodeBytes)
+	}
 	trees := map[string]*parse.Tree{}
 	tree := parse.New(rootName)
 	tree.Mode = parse.SkipFuncCheck
@@ -128,6 +133,37 @@ func (s source) parse() (map[string]*parse.Tree, error) {
 		return nil, s.reword(err, "invalid template syntax")
 	}
 	return trees, nil
+}
+
+func codeBytes(text string) (size int) {
+	for {
+		_, action, found := strings.Cut(text, "{{")
+		if !found {
+			return size
+		}
+		end := endOfAction(action)
+		size, text = size+end, action[end:]
+	}
+}
+
+// endOfAction passes over strings and comments, which may hold "}}".
+func endOfAction(action string) int {
+	for i := 0; i < len(action); i++ {
+		switch rest := action[i:]; {
+		case strings.HasPrefix(rest, "}}"):
+			return i
+		case strings.HasPrefix(rest, "/*"):
+			comment, _, _ := strings.Cut(rest[2:], "*/")
+			i += len(comment) + 3
+		case strings.ContainsAny(rest[:1], "\"'`"):
+			for i++; i < len(action) && action[i] != rest[0]; i++ {
+				if action[i] == '\\' && rest[0] != '`' {
+					i++
+				}
+			}
+		}
+	}
+	return len(action)
 }
 
 func (s source) line(pos parse.Pos) int {

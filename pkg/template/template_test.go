@@ -214,6 +214,7 @@ func TestLimits(t *testing.T) {
 		"doubling by sharing":  {`{{ $l := 1 }}{{ range 99 }}{{ $l = list $l $l }}{{ end }}{{ toJson $l }}`, work},
 		"map inside itself":    {`{{ $d := dict }}{{ set $d "d" $d }}`, depth},
 		"many actions":         {strings.Repeat("{{1}}", maxActions+1), "50001 actions, over the limit of 50000"},
+		"long action":          {`{{ print "}}"` + strings.Repeat(" .a", maxCodeBytes/3) + "}}", "1048586 bytes inside its actions, over the limit of 1048576"},
 		"long text":            {"{{1}}" + strings.Repeat("a", maxTextBytes), "over the limit of 8388608"},
 	} {
 		t.Run(name, func(t *testing.T) {

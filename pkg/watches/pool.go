@@ -7,6 +7,7 @@ package watches
 import (
 	"context"
 	"errors"
+	"fmt"
 	"maps"
 	"sync"
 	"time"
@@ -36,6 +37,10 @@ type Query struct {
 type Pool[T any] struct {
 	keep func(*unstructured.Unstructured) T
 
+	// weigh estimates the memory of a T, and maxBytes bounds that of each watch.
+	weigh    func(T) int
+	maxBytes int
+
 	// mu also guards the watches' state.
 	mu      sync.Mutex
 	watches map[Query]*watch[T]
@@ -43,7 +48,24 @@ type Pool[T any] struct {
 
 // NewPool returns a Pool that holds what keep makes of each object.
 func NewPool[T any](keep func(*unstructured.Unstructured) T) *Pool[T] {
-	return &Pool[T]{keep: keep, watches: map[Query]*watch[T]{}}
+	return NewBoundedPool(keep, func(T) int { return 0 }, 0)
+}
+
+// NewBoundedPool returns a Pool that answers with an error, and holds nothing, while a query's objects weigh more than maxBytes.
+func NewBoundedPool[T any](keep func(*unstructured.Unstructured) T, weigh func(T) int, maxBytes int) *Pool[T] {
+	return &Pool[T]{keep: keep, weigh: weigh, maxBytes: maxBytes, watches: map[Query]*watch[T]{}}
+}
+
+// tooLargeError is the answer to a query that selects too much.
+type tooLargeError struct{ objects, bytes, limit int }
+
+func (e *tooLargeError) Error() string {
+	return fmt.Sprintf("its first %d objects take %d bytes of memory, over the limit of %d; select fewer", e.objects, e.bytes, e.limit)
+}
+
+func isTooLarge(err error) bool {
+	_, found := errors.AsType[*tooLargeError](err)
+	return found
 }
 
 // View is one user's share of a watch.
@@ -68,7 +90,7 @@ func (p *Pool[T]) Open(query Query, bell Bell) *View[T] {
 	w.arrivals++
 	view := &View[T]{watch: w, bell: bell, arrival: w.arrivals}
 	w.views[view] = true
-	w.joined.Ring()
+	w.joined.ring()
 	return view
 }
 
@@ -108,8 +130,8 @@ type Bell chan struct{}
 // NewBell returns a Bell.
 func NewBell() Bell { return make(Bell, 1) }
 
-// Ring never blocks.
-func (b Bell) Ring() {
+// ring never blocks.
+func (b Bell) ring() {
 	select {
 	case b <- struct{}{}:
 	default:

@@ -141,6 +141,22 @@ var _ = Describe("A Pool", func() {
 		Eventually(later.Objects).Should(ConsistOf("one", "two"))
 	})
 
+	It("holds nothing while a query selects too much, and looks again for a newcomer", func(ctx SpecContext) {
+		pool = NewBoundedPool((*unstructured.Unstructured).GetName, func(name string) int { return len(name) }, 6)
+		Expect(server.Create(ctx, configMap("one"))).To(Succeed())
+		view := open()
+		Expect(firstAnswer(view)).To(ConsistOf("one"))
+		Expect(server.Create(ctx, configMap("three"))).To(Succeed())
+		Eventually(func() error {
+			_, err := view.Objects()
+			return err
+		}).Should(MatchError(ContainSubstring("first 2 objects take 8 bytes of memory, over the limit of 6")))
+
+		Expect(server.Delete(ctx, configMap("one"))).To(Succeed())
+		Expect(firstAnswer(open())).To(ConsistOf("three"))
+		Expect(view.Objects()).To(ConsistOf("three"))
+	})
+
 	It("answers with a refusal", func() {
 		config := rest.CopyConfig(server.Config)
 		config.Impersonate.UserName = "nobody"

@@ -20,6 +20,9 @@ const (
 
 	// soundWatch is how long a watch must last for its end to count as routine.
 	soundWatch = 10 * time.Second
+
+	// tooLargeDelay spaces the lists of a query that selects too much, since each reads all that may be held.
+	tooLargeDelay = 2 * time.Minute
 )
 
 // watch follows one query.
@@ -32,6 +35,8 @@ type watch[T any] struct {
 	views   map[*View[T]]bool
 	objects map[cache.ObjectName]T
 	err     error
+	// bytes is the weight of the objects. It belongs to run.
+	bytes int
 
 	// arrivals counts the views. tried and listed are that count as it was at
 	// the start of the last list that ended, and of the last that succeeded.
@@ -54,10 +59,14 @@ func (w *watch[T]) run(ctx context.Context) {
 				break
 			}
 		}
+		delay := delays.Step()
+		if isTooLarge(err) {
+			delay = tooLargeDelay
+		}
 		select {
 		case <-ctx.Done():
 		case <-w.joined:
-		case <-time.After(delays.Step()):
+		case <-time.After(delay):
 		}
 	}
 }
@@ -84,6 +93,8 @@ func (w *watch[T]) list(ctx context.Context) (string, error) {
 	w.change(func() {
 		if w.tried, w.err = arrivals, err; err == nil {
 			w.listed, w.objects = arrivals, objects
+		} else if isTooLarge(err) {
+			w.listed, w.objects = 0, nil
 		}
 	})
 	return version, err
@@ -92,13 +103,17 @@ func (w *watch[T]) list(ctx context.Context) (string, error) {
 func (w *watch[T]) read(ctx context.Context) (map[cache.ObjectName]T, string, error) {
 	objects := map[cache.ObjectName]T{}
 	endpoint, options := w.endpoint()
-	for options.Limit = pageSize; ; {
+	for options.Limit, w.bytes = pageSize, 0; ; {
 		page, err := endpoint.List(ctx, options)
 		if err != nil {
 			return nil, "", err
 		}
 		for i := range page.Items {
-			objects[cache.MetaObjectToName(&page.Items[i])] = w.pool.keep(&page.Items[i])
+			kept := w.pool.keep(&page.Items[i])
+			objects[cache.MetaObjectToName(&page.Items[i])] = kept
+			if w.bytes += w.pool.weigh(kept); w.bytes > w.pool.maxBytes {
+				return nil, "", &tooLargeError{objects: len(objects), bytes: w.bytes, limit: w.pool.maxBytes}
+			}
 		}
 		if options.Continue = page.GetContinue(); options.Continue == "" {
 			return objects, page.GetResourceVersion(), nil
@@ -120,7 +135,7 @@ func (w *watch[T]) follow(ctx context.Context, version string) string {
 		case <-ctx.Done():
 			return ""
 		case <-w.joined:
-			w.joined.Ring()
+			w.joined.ring()
 			return ""
 		case event, open := <-watcher.ResultChan():
 			if !open {
@@ -131,15 +146,22 @@ func (w *watch[T]) follow(ctx context.Context, version string) string {
 				return ""
 			}
 			version = live.GetResourceVersion()
-			w.note(event.Type, live)
+			if w.note(event.Type, live); w.bytes > w.pool.maxBytes {
+				return ""
+			}
 		}
 	}
 }
 
 func (w *watch[T]) note(event kubewatch.EventType, live *unstructured.Unstructured) {
-	switch name := cache.MetaObjectToName(live); event {
+	name := cache.MetaObjectToName(live)
+	if former, held := w.objects[name]; held {
+		w.bytes -= w.pool.weigh(former)
+	}
+	switch event {
 	case kubewatch.Added, kubewatch.Modified:
 		kept := w.pool.keep(live)
+		w.bytes += w.pool.weigh(kept)
 		w.change(func() { w.objects[name] = kept })
 	case kubewatch.Deleted:
 		w.change(func() { delete(w.objects, name) })
@@ -151,6 +173,6 @@ func (w *watch[T]) change(edit func()) {
 	defer w.pool.mu.Unlock()
 	edit()
 	for view := range w.views {
-		view.bell.Ring()
+		view.bell.ring()
 	}
 }

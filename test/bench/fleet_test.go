@@ -1,5 +1,5 @@
-// Package bench measures Capstan from the outside, on a hub and three spokes.
-// Each benchmark reports the median and the 95th percentile of its iterations.
+// Package bench measures Capstan from the outside. The scale tests start fleets of their own, run once and print
+// their phases. The other benchmarks report the median and the 95th percentile of their iterations.
 package bench
 
 import (
@@ -93,9 +93,9 @@ func await[T client.Object](events watch.Interface, done func(T) bool) error {
 	}
 }
 
-func isProvisioned(profile *configv1.ClusterProfile, generation int64) bool {
+func isProvisioned(profile *configv1.ClusterProfile, generation int64, clusters int) bool {
 	status := profile.Status
-	return status.ObservedGeneration == generation && status.Clusters.Ready == spokeCount &&
+	return status.ObservedGeneration == generation && int(status.Clusters.Ready) == clusters &&
 		meta.IsStatusConditionTrue(status.Conditions, configv1.ReadyCondition)
 }
 

@@ -57,7 +57,7 @@ func BenchmarkEditToProvisioned(b *testing.B) {
 
 		start := time.Now()
 		g.Expect(hub.Patch(b.Context(), edited, client.RawPatch(types.JSONPatchType, edit))).To(Succeed())
-		g.Expect(await(profiles, func(seen *configv1.ClusterProfile) bool { return isProvisioned(seen, edited.Generation) })).To(Succeed())
+		g.Expect(await(profiles, func(seen *configv1.ClusterProfile) bool { return isProvisioned(seen, edited.Generation, spokeCount) })).To(Succeed())
 		samples = append(samples, time.Since(start))
 	}
 	report(b, samples)

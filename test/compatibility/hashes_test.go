@@ -53,7 +53,7 @@ func hashesOf(t *testing.T, hub *fileHub, profile configv1.AnyProfile) []string 
 	g.Expect(hub.clusters).NotTo(BeEmpty())
 	for _, cluster := range hub.clusters {
 		pair := name + " on " + cluster.ID.Name
-		own, err := revision.FreezeFor(ctx, cluster, hub, nil)
+		own, err := revision.FreezeFor(ctx, cluster, hub, nil, nil)
 		g.Expect(err).NotTo(HaveOccurred(), pair)
 		if own != nil {
 			entries = append(entries, pair+" content "+content.DigestOf(own))

@@ -14,8 +14,13 @@ import (
 
 	. "github.com/onsi/gomega"
 
+	"capstan.dev/capstan/pkg/doctor"
+	"capstan.dev/capstan/pkg/fleetview"
+	"capstan.dev/capstan/pkg/fleetview/addons"
+	"capstan.dev/capstan/pkg/fleetview/explain"
 	"capstan.dev/capstan/pkg/lint"
 	"capstan.dev/capstan/pkg/preview"
+	"capstan.dev/capstan/pkg/upgrade"
 	"capstan.dev/capstan/test/sandbox"
 )
 
@@ -73,6 +78,25 @@ func TestGoldenJSONOutputKeepsItsFields(t *testing.T) {
 	var output jsonList
 	output.add("plan ", reflect.TypeFor[preview.Plan](), false)
 	output.add("validate ", reflect.TypeFor[[]lint.Problem](), false)
+	output.add("status ", reflect.TypeFor[fleetview.Status](), false)
+	output.add("explain ", reflect.TypeFor[explain.Explanation](), false)
+	output.add("describe ", reflect.TypeFor[fleetview.Node](), false)
+	output.add("get clusters ", reflect.TypeFor[fleetview.ClusterList](), false)
+	output.add("get profiles ", reflect.TypeFor[fleetview.ProfileList](), false)
+	output.add("get addons ", reflect.TypeFor[addons.List](), false)
+	output.add("show addons ", reflect.TypeFor[addons.Inventory](), false)
+	output.add("show usage ", reflect.TypeFor[addons.UsageList](), false)
+	output.add("doctor ", reflect.TypeFor[doctor.Report](), false)
+	output.add("upgrade plan ", reflect.TypeFor[upgrade.Plan](), false)
+	for _, status := range []doctor.Status{doctor.Passed, doctor.Warning, doctor.Failed} {
+		output.entries = append(output.entries, fmt.Sprintf("doctor status can be %q", status))
+	}
+	for _, state := range []fleetview.State{fleetview.Settled, fleetview.Changing, fleetview.Troubled} {
+		output.entries = append(output.entries, fmt.Sprintf("status state can be %q", state))
+	}
+	for _, state := range []explain.State{explain.Passed, explain.Noted, explain.Waiting, explain.Blocked, explain.NotReached} {
+		output.entries = append(output.entries, fmt.Sprintf("explain state can be %q", state))
+	}
 	for _, value := range []any{
 		preview.EffectGain, preview.EffectChange, preview.EffectLoss,
 		preview.ActionCreate, preview.ActionUpdate, preview.ActionDelete, preview.ActionKeep,
@@ -89,7 +113,12 @@ func TestGoldenJSONOutputKeepsItsFields(t *testing.T) {
 }
 
 // jsonList describes a type's JSON. A field that is always written must stay so.
-type jsonList struct{ entries, implied []string }
+type jsonList struct {
+	entries, implied []string
+
+	// within holds the structs that are being described, since a tree holds its own type.
+	within []reflect.Type
+}
 
 func (l *jsonList) add(path string, t reflect.Type, always bool) {
 	for t.Kind() == reflect.Pointer {
@@ -104,6 +133,11 @@ func (l *jsonList) add(path string, t reflect.Type, always bool) {
 	case reflect.Slice, reflect.Map:
 		l.add(path+"[]", t.Elem(), false)
 	case reflect.Struct:
+		if slices.Contains(l.within, t) {
+			return
+		}
+		l.within = append(l.within, t)
+		defer func() { l.within = l.within[:len(l.within)-1] }()
 		for _, field := range reflect.VisibleFields(t) {
 			key, options, _ := strings.Cut(field.Tag.Get("json"), ",")
 			if field.IsExported() && key != "-" && (key != "" || !field.Anonymous) {

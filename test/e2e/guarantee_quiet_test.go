@@ -32,28 +32,6 @@ var _ = Describe("One deployment, one log line", func() {
 			deliver(configv1.FeatureKustomize, "built", settings("built", "one")),
 		}
 	}
-	allWritesFromNow := func() func() sandbox.Requests {
-		var readers []func() sandbox.Requests
-		for _, member := range everyCluster() {
-			readers = append(readers, member.writesFromNow())
-		}
-		return func() (all sandbox.Requests) {
-			for _, read := range readers {
-				all = append(all, read()...)
-			}
-			return all
-		}
-	}
-	// awaitRest waits out the tail of the work that has just been reported, such as Events.
-	awaitRest := func() {
-		GinkgoHelper()
-		writes := allWritesFromNow()
-		Eventually(func() sandbox.Requests {
-			latest := writes()
-			writes = allWritesFromNow()
-			return latest
-		}).WithPolling(500 * time.Millisecond).MustPassRepeatedly(5).Should(BeEmpty())
-	}
 
 	It("logs Deployed once for each real deployment, with profile, feature, revision and duration", func() {
 		chart := deliver(configv1.FeatureHelm, "helm", settings("helm", "one"))

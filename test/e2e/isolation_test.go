@@ -16,6 +16,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	configv1 "capstan.dev/capstan/api/config/v1beta1"
+	"capstan.dev/capstan/pkg/presence"
+	"capstan.dev/capstan/test/sandbox"
 )
 
 const (
@@ -40,6 +42,17 @@ var _ = Describe("An agent's credential", func() {
 		Expect(mint(joiner, own)).NotTo(BeEmpty())
 		Expect(mint(joiner, other)).Error().To(beForbidden)
 		Expect(readPlan(joiner, own)).To(beForbidden)
+	})
+
+	It("queues for the API server apart from the hub and from other clients", func() {
+		agent, program := succeeding(mint(joiner, own)), succeeding(hub.Token(ctx, systemNamespace, sandbox.HubProgram))
+		plan, election := "/api/v1/namespaces/"+own+"/secrets/plan", "/apis/coordination.k8s.io/v1/namespaces/capstan-system/leases/"+presence.ElectionLeaseName
+
+		Eventually(priorityOf).WithArguments(agent, plan).Should(Equal("capstan-agents"))
+		Expect(priorityOf(agent, "/api/v1/namespaces/"+contentNamespace+"/secrets/absent")).To(Equal("capstan-agents"))
+		Expect(priorityOf(program, plan)).To(Equal("workload-low"))
+		Expect(priorityOf(program, election)).To(Equal("leader-election"))
+		Expect(priorityOf(agent, "/api/v1/namespaces/"+fleetNamespace+"/secrets/absent")).To(Equal("workload-low"), "like any ServiceAccount elsewhere")
 	})
 
 	It("reaches its own mailbox and nothing else", func() {

@@ -51,18 +51,19 @@ var _ = Describe("The options of a reference", func() {
 			Expect(web.uid()).To(Equal(uid))
 		})
 
-		It("recreates a volume claim only if the claim itself opts in", func() {
+		It("recreates a bound volume claim only if the claim itself opts in", func() {
 			claim := func(class string) string {
 				return `
 					apiVersion: v1
 					kind: PersistentVolumeClaim
 					metadata: {namespace: $ID, name: data}
-					spec: {storageClassName: ` + class + `, accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}`
+					spec: {storageClassName: ` + class + `, volumeName: $ID, accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}`
 			}
 			put("data", claim("slow"))
 			p := provisioned("data", policyRefs(fromConfigMap("data", "force: true")))
 			data := alpha.object("v1", "PersistentVolumeClaim", id, "data")
 			data.patch("metadata: {finalizers: null}")
+			alpha.kubectl(`patch pvc data -n $ID --subresource=status --type=merge -p {"status":{"phase":"Bound"}}`)
 
 			put("data", claim("fast"))
 			Eventually(p.feature(alpha, resources)).Should(failWith("not recreated", "capstan.dev/deletion-policy: Delete"))

@@ -34,7 +34,8 @@ func (p profile) foreseen(spec ...string) preview.Group {
 }
 
 var _ = Describe("A preview", func() {
-	It("foresees what the clusters then get, in all three features", func() {
+	// Another spec's broken profile on one of the clusters would put them in different groups.
+	It("foresees what the clusters then get, in all three features", Serial, func() {
 		choose(alpha, beta)
 		p := clusterProfile("web", deliverByAll(func(name string) string { return documents(settings(name, "one"), settings(name+"-old", "one")) }))
 		p.awaitReadyOn(2)

@@ -96,10 +96,10 @@ var _ = Describe("The Resources feature", func() {
 		Expect(alpha.widget("large").field("spec.count")).To(Equal(int64(9007199254740993)))
 	})
 
-	It("delivers more than one API object can hold", func() {
+	It("delivers 5 MB of manifests, more than one API object can hold", func() {
 		var sources []string
 		want := map[string]string{}
-		for i := range 4 {
+		for i := range 7 {
 			name := fmt.Sprint("large-", i)
 			want[name] = noise(700 << 10)
 			putSecret(name, files{"all.yaml": settings(name, want[name])})

@@ -32,15 +32,24 @@ var _ = Describe("A rollout", func() {
 		}
 		p := started(oneAtATime, "rollout: {orderBy: $ID-ring}")
 
-		beta.hold()
-		put(app("second"))
+		// Only the new revision is held. A cluster that is unhealthy already would go first.
+		release := func(spoke *cluster) {
+			GinkgoHelper()
+			held := spoke.deployment("app")
+			Eventually(func() map[string]string { return held.read().GetAnnotations() }).Should(HaveKey(sandbox.OutcomeAnnotation))
+			held.patch("metadata: {annotations: {" + sandbox.OutcomeAnnotation + ": null}}")
+		}
+		put(doomedApp(sandbox.Hold))
+		Eventually(appValues).Should(Equal([]string{"one", "one", "second"}))
+		release(gamma)
 		Eventually(appValues).Should(Equal([]string{"one", "second", "second"}))
 		Eventually(p.feature(beta, configv1.FeatureResources)).Should(beProvisioned())
 		Consistently(alpha.configMap("app").value).Should(Equal("one"))
 		Expect(p.rollout("status --watch=false")).To(mention("1 of 3 clusters ready", "updating fleet/beta"))
 		Expect(hub.capstanctl("describe profile " + p.name)).To(mention("Updating: fleet/beta", "awaits "+p.status().Revision))
 
-		beta.setOutcome(sandbox.Succeed)
+		release(beta)
+		release(alpha)
 		p.awaitDeployed()
 		Expect(appValues()).To(HaveEach("second"))
 	})
@@ -152,16 +161,19 @@ var _ = Describe("A rollout", func() {
 		p.awaitDeployed()
 		untouched := beta.writesFromNow()
 
-		alpha.hold()
-		putBoth(app("second"))
+		// To hold the namespace would break the running version, and a cluster that was broken before is not rolled back.
+		setOutcome := func(outcome string) {
+			alpha.deployment("app").patch("metadata: {annotations: {" + sandbox.OutcomeAnnotation + ": " + outcome + "}}")
+		}
+		putBoth(doomedApp(sandbox.Hold))
 		Eventually(p.counts).Should(HaveField("Waiting", int32(1)))
-		Eventually(alpha.configMap("app").value).Should(Equal("second"))
-		alpha.setOutcome(sandbox.Fail)
+		Eventually(alpha.deployment("app").field).WithArguments("spec.replicas").Should(BeEquivalentTo(len("second")))
+		setOutcome(string(sandbox.Fail))
 		p.awaitReason(configv1.RolledBackReason)
 		Eventually(alpha.configMap("app").value).Should(Equal("one"))
 		Expect(untouched().Where(inOwnNamespace)).To(BeEmpty())
 
-		alpha.setOutcome(sandbox.Succeed)
+		setOutcome("null")
 		putBoth(app("fixed"))
 		Eventually(appValues).Should(Equal([]string{"fixed", "fixed", ""}))
 		p.awaitReady()

@@ -25,6 +25,8 @@ var rules = map[string][]string{
 	"cmd/capstan-hub":   {"test", "controllers/agent"},
 	"cmd/capstan-agent": {"test", "controllers/hub", "pkg/render", "pkg/source"},
 	"cmd/capstanctl":    {"test", "controllers"},
+
+	"test/chaos/checker": {"api", "cmd", "controllers", "manifests", "pkg", "helm.sh", "k8s.io", "sigs.k8s.io"},
 }
 
 func TestImportsRunOneWay(t *testing.T) {
@@ -53,6 +55,17 @@ func TestHelmHasOneDoor(t *testing.T) {
 		}
 	}
 	NewWithT(t).Expect(importers).To(ConsistOf("pkg/helm"))
+}
+
+// What feeds the checker is in test files, which the rules do not see.
+func TestChaosSharesOnlyTheAPIWithTheProduct(t *testing.T) {
+	g := NewWithT(t)
+	linked, err := exec.CommandContext(t.Context(), "go", "list", "-test", "-deps", module+"test/chaos").Output()
+	g.Expect(err).NotTo(HaveOccurred())
+	g.Expect(strings.Fields(string(linked))).To(And(
+		ContainElement(module+"test/chaos/checker"),
+		Not(ContainElement(MatchRegexp("^"+module+"(cmd|controllers|pkg)/"))),
+	))
 }
 
 func TestIndirectImportsAreFound(t *testing.T) {

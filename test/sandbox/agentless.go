@@ -9,19 +9,19 @@ import (
 	libv1 "capstan.dev/capstan/api/lib/v1beta1"
 )
 
-// AgentlessAccount names the ServiceAccount, in a spoke's kube-system, as which a hub serves it.
-const AgentlessAccount = "fleet-manager"
+// agentlessAccount names the ServiceAccount, in a spoke's kube-system, as which a hub serves it.
+const agentlessAccount = "fleet-manager"
 
 const agentlessIdentity = `
 apiVersion: v1
 kind: ServiceAccount
-metadata: {namespace: kube-system, name: ` + AgentlessAccount + `}
+metadata: {namespace: kube-system, name: ` + agentlessAccount + `}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
-metadata: {name: ` + AgentlessAccount + `}
+metadata: {name: ` + agentlessAccount + `}
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: cluster-admin}
-subjects: [{kind: ServiceAccount, namespace: kube-system, name: ` + AgentlessAccount + `}]
+subjects: [{kind: ServiceAccount, namespace: kube-system, name: ` + agentlessAccount + `}]
 `
 
 // RegisterAgentless gives this hub a SveltosCluster and a kubeconfig for the spoke, under Sveltos's default name.
@@ -29,7 +29,7 @@ func (c *Cluster) RegisterAgentless(ctx context.Context, spoke *Cluster, as Regi
 	if err := spoke.KubectlApply(ctx, agentlessIdentity); err != nil {
 		return err
 	}
-	token, err := spoke.Token(ctx, metav1.NamespaceSystem, AgentlessAccount)
+	token, err := spoke.Token(ctx, metav1.NamespaceSystem, agentlessAccount)
 	if err != nil {
 		return err
 	}

@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"path"
 	"slices"
+	"time"
 )
 
 // auditPolicy records what service accounts ask. In a sandbox only Capstan's
@@ -20,7 +21,8 @@ rules:
 
 // Audit is an API server's record of the requests that service accounts made.
 type Audit struct {
-	log Log
+	log   Log
+	since time.Time
 }
 
 // Request is one request that an API server has answered.
@@ -61,9 +63,9 @@ func (r Requests) Counts() map[string]int {
 	return counts
 }
 
-// FromNow returns the same record without what it holds so far.
+// FromNow returns the same record without the requests made so far. One can have had its effect and not be recorded yet.
 func (a Audit) FromNow() Audit {
-	return Audit{a.log.FromNow()}
+	return Audit{a.log.FromNow(), time.Now()}
 }
 
 // Requests reads the record.
@@ -72,18 +74,22 @@ func (a Audit) Requests() (Requests, error) {
 	if err != nil {
 		return nil, err
 	}
-	requests := make(Requests, len(lines))
-	for i, line := range lines {
+	requests := make(Requests, 0, len(lines))
+	for _, line := range lines {
 		var event struct {
 			Verb, RequestURI string
 			User             struct{ Username string }
 			ObjectRef        struct{ Resource, Subresource, Namespace, Name string }
 			ResponseStatus   struct{ Code int }
+			Received         time.Time `json:"requestReceivedTimestamp"`
 		}
 		if err := json.Unmarshal([]byte(line), &event); err != nil {
 			return nil, fmt.Errorf("reading %s: %w", a.log.Path, err)
 		}
-		requests[i] = Request{
+		if event.Received.Before(a.since) {
+			continue
+		}
+		requests = append(requests, Request{
 			User:      event.User.Username,
 			Verb:      event.Verb,
 			Resource:  path.Join(event.ObjectRef.Resource, event.ObjectRef.Subresource),
@@ -91,7 +97,7 @@ func (a Audit) Requests() (Requests, error) {
 			Name:      event.ObjectRef.Name,
 			URI:       event.RequestURI,
 			Code:      event.ResponseStatus.Code,
-		}
+		})
 	}
 	return requests, nil
 }

@@ -35,6 +35,8 @@ type Cluster struct {
 	Name       string
 	Kubeconfig string
 	Config     *rest.Config
+	// Server is the API server, in the process that started it.
+	Server *Process
 
 	dir string
 }
@@ -72,7 +74,7 @@ func (c *Cluster) Log(program string) Log {
 
 // Audit returns what Capstan's programs have asked of this cluster.
 func (c *Cluster) Audit() Audit {
-	return Audit{c.Log("audit")}
+	return Audit{log: c.Log("audit")}
 }
 
 // ConfigWithToken returns a configuration that has only the rights of the token.

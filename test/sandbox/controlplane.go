@@ -32,6 +32,10 @@ type ClusterOptions struct {
 	// Bare leaves out the controller manager and the status writer, so that
 	// nothing is collected, no namespace finishes deleting and nothing turns ready.
 	Bare bool
+	// KeepHistory leaves etcd uncompacted, for Sandbox.Changes. Every cluster of the sandbox needs it.
+	KeepHistory bool
+	// NoAudit leaves Cluster.Audit empty. Only service accounts' requests are logged, which would bias a measurement against them.
+	NoAudit bool
 }
 
 // StartClusters starts a cluster for each name, all at once. The context bounds only the start.
@@ -64,7 +68,7 @@ func (s *Sandbox) startCluster(ctx context.Context, options ClusterOptions, name
 	if err != nil {
 		return nil, err
 	}
-	if err := s.startAPIServer(ctx, cluster, port); err != nil {
+	if err := s.startAPIServer(ctx, cluster, port, options); err != nil {
 		return nil, err
 	}
 	if options.Bare {
@@ -108,37 +112,53 @@ func writeClusterFiles(dir, name string, port int) error {
 	})
 }
 
-func (s *Sandbox) startAPIServer(ctx context.Context, c *Cluster, port int) error {
-	server, err := s.launch(c.dir, c.Log("kube-apiserver"), "controlplane", "kube-apiserver",
-		"--etcd-servers="+s.etcdURL,
-		"--etcd-prefix=/"+c.Name,
+func (s *Sandbox) startAPIServer(ctx context.Context, c *Cluster, port int, options ClusterOptions) (err error) {
+	compaction := "5m"
+	if options.KeepHistory {
+		compaction = "0"
+	}
+	args := []string{
+		"kube-apiserver",
+		"--etcd-servers=" + s.etcdURL,
+		"--etcd-prefix=/" + c.Name,
+		"--etcd-compaction-interval=" + compaction,
 
 		// Every address stays on loopback, those of Services included. Aggregator
 		// routing is left off: it needs Endpoints, which may not be on loopback.
-		"--bind-address="+loopback,
-		"--advertise-address="+loopback,
-		"--secure-port="+strconv.Itoa(port),
+		"--bind-address=" + loopback,
+		"--advertise-address=" + loopback,
+		"--secure-port=" + strconv.Itoa(port),
 		"--permit-port-sharing",
 		"--service-cluster-ip-range=127.64.0.0/16",
 		"--endpoint-reconciler-type=none",
 
-		"--tls-cert-file="+servingCertFile,
-		"--tls-private-key-file="+servingKeyFile,
-		"--token-auth-file="+tokensFile,
-		"--service-account-issuer="+c.Config.Host,
-		"--service-account-key-file="+signingKeyFile,
-		"--service-account-signing-key-file="+signingKeyFile,
+		"--tls-cert-file=" + servingCertFile,
+		"--tls-private-key-file=" + servingKeyFile,
+		"--token-auth-file=" + tokensFile,
+		"--service-account-issuer=" + c.Config.Host,
+		"--service-account-key-file=" + signingKeyFile,
+		"--service-account-signing-key-file=" + signingKeyFile,
 		"--authorization-mode=RBAC",
 		"--allow-privileged",
-
-		"--audit-policy-file="+auditPolicyFile,
-		"--audit-log-path="+c.Audit().log.Path,
-		// In megabytes. Rotation would take the file from under its readers.
-		"--audit-log-maxsize=100000",
-	)
-	if err != nil {
+	}
+	server := &Process{Log: c.Log("kube-apiserver"), home: c.dir, args: args}
+	if !options.NoAudit {
+		server.env = []string{lazyCollection}
+		server.args = append(server.args,
+			"--audit-policy-file="+auditPolicyFile,
+			"--audit-log-path="+c.Audit().log.Path,
+			// In megabytes. Rotation would take the file from under its readers.
+			"--audit-log-maxsize=100000",
+		)
+	}
+	if c.Server, err = s.adopt("controlplane", server); err != nil {
 		return err
 	}
+	return c.AwaitServer(ctx)
+}
+
+// AwaitServer returns once the API server is ready, as after a restart.
+func (c *Cluster) AwaitServer(ctx context.Context) error {
 	api, err := discovery.NewDiscoveryClientForConfig(c.Config)
 	if err != nil {
 		return err
@@ -148,7 +168,7 @@ func (s *Sandbox) startAPIServer(ctx context.Context, c *Cluster, port int) erro
 			return err
 		}
 		return c.Get(ctx, client.ObjectKey{Name: corev1.NamespaceDefault}, &corev1.Namespace{})
-	}, server)
+	}, c.Server)
 }
 
 func (s *Sandbox) startControllerManager(ctx context.Context, c *Cluster) error {

@@ -10,6 +10,7 @@ import (
 	"net/http/httptest"
 	"net/http/httputil"
 	"net/url"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -23,17 +24,27 @@ type Front struct {
 	// URL is where it listens.
 	URL string
 
-	server *httptest.Server
+	server  *httptest.Server
+	cluster *Cluster
 
 	mu          sync.Mutex
 	certificate *tls.Certificate
 	cut         bool
 	dials       int
 	tokens      map[string]struct{}
+	handler     http.Handler
 }
 
 // StartFront serves the cluster's API at another address, until the sandbox stops.
+// Without a certificate it shows the API server's own.
 func (s *Sandbox) StartFront(c *Cluster, certificate *tls.Certificate) (*Front, error) {
+	if certificate == nil {
+		own, err := tls.LoadX509KeyPair(filepath.Join(c.dir, servingCertFile), filepath.Join(c.dir, servingKeyFile))
+		if err != nil {
+			return nil, err
+		}
+		certificate = &own
+	}
 	target, err := url.Parse(c.Config.Host)
 	if err != nil {
 		return nil, err
@@ -45,10 +56,10 @@ func (s *Sandbox) StartFront(c *Cluster, certificate *tls.Certificate) (*Front, 
 		return nil, err
 	}
 
-	f := &Front{certificate: certificate, tokens: map[string]struct{}{}}
+	f := &Front{cluster: c, certificate: certificate, tokens: map[string]struct{}{}, handler: backend}
 	f.server = httptest.NewUnstartedServer(http.HandlerFunc(func(response http.ResponseWriter, request *http.Request) {
 		f.noteToken(request)
-		backend.ServeHTTP(response, request)
+		f.currentHandler().ServeHTTP(response, request)
 	}))
 	f.server.Listener = gate{f.server.Listener, f.admit}
 	f.server.EnableHTTP2, f.server.Config.ErrorLog = true, quiet
@@ -62,6 +73,35 @@ func (s *Sandbox) StartFront(c *Cluster, certificate *tls.Certificate) (*Front, 
 	return f, nil
 }
 
+// Cluster returns the cluster with this front as its address in all that is
+// made for others, such as a pod's kubeconfig. Its own client still goes straight there.
+func (f *Front) Cluster() *Cluster {
+	fronted := *f.cluster
+	fronted.Config = rest.CopyConfig(f.cluster.Config)
+	fronted.Config.Host = f.URL
+	return &fronted
+}
+
+// Intercept puts a handler before the API server, for the requests that are yet to come.
+func (f *Front) Intercept(wrap func(next http.Handler) http.Handler) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.handler = wrap(f.handler)
+}
+
+func (f *Front) currentHandler() http.Handler {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	return f.handler
+}
+
+// Mend ends a cut.
+func (f *Front) Mend() {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.cut = false
+}
+
 // Serve ends a cut, and has every client connect again and see this certificate.
 func (f *Front) Serve(certificate *tls.Certificate) {
 	f.mu.Lock()
@@ -70,7 +110,7 @@ func (f *Front) Serve(certificate *tls.Certificate) {
 	f.server.CloseClientConnections()
 }
 
-// Cut drops every connection, present and future, until Serve is called.
+// Cut drops every connection, present and future, until Mend or Serve is called.
 func (f *Front) Cut() {
 	f.mu.Lock()
 	f.cut = true

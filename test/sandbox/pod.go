@@ -17,6 +17,8 @@ type Pod struct {
 	Flags []string
 	// Env holds further variables, each as NAME=value.
 	Env []string
+	// Path, if set, is another build of the program than the one in bin/.
+	Path string
 }
 
 // StartProgram runs the usual pod of HubProgram or AgentProgram, which has the program's name.
@@ -40,6 +42,7 @@ func (s *Sandbox) StartPod(ctx context.Context, cluster *Cluster, pod Pod) (Memb
 	}
 	process, err := s.adopt(pod.Program, &Process{
 		Log:  cluster.Log(pod.Name),
+		path: pod.Path,
 		args: append(flags, pod.Flags...),
 		env:  append([]string{"POD_NAME=" + pod.Name}, pod.Env...),
 		home: cluster.dir,

@@ -23,7 +23,7 @@ func (s *Sandbox) DeadURL() (string, error) {
 }
 
 // reservePort picks a free port and holds it until the sandbox stops, with a
-// socket that is bound but never listens. A server that sets SO_REUSEPORT can
+// socket that is bound but never listens. A server that sets SO_REUSEPORT, or SO_REUSEADDR as Go's do, can
 // listen there, and the kernel hands the port to nobody else meanwhile.
 func (s *Sandbox) reservePort() (int, error) {
 	syscall.ForkLock.RLock()
@@ -48,9 +48,11 @@ func bindShared(socket int) (int, error) {
 	if err := unix.Bind(socket, &unix.SockaddrInet4{Addr: netip.MustParseAddr(loopback).As4()}); err != nil {
 		return 0, err
 	}
-	// Set before binding, this would let the kernel pick a port that is already shared.
-	if err := unix.SetsockoptInt(socket, unix.SOL_SOCKET, unix.SO_REUSEPORT, 1); err != nil {
-		return 0, err
+	// Set before binding, these would let the kernel pick a port that is already shared.
+	for _, option := range []int{unix.SO_REUSEPORT, unix.SO_REUSEADDR} {
+		if err := unix.SetsockoptInt(socket, unix.SOL_SOCKET, option, 1); err != nil {
+			return 0, err
+		}
 	}
 	address, err := unix.Getsockname(socket)
 	if err != nil {

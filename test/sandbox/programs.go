@@ -44,9 +44,13 @@ func programPath(name string) (string, error) {
 
 // environment is all that a program inherits. It keeps the user's kubeconfig,
 // proxies and Helm settings out, and whatever the program writes in the sandbox.
+// GORACE says where a program that was built with the race detector reports.
 func environment(home string) []string {
-	return []string{"HOME=" + home, "TMPDIR=" + home, "PATH=" + os.Getenv("PATH")}
+	return []string{"HOME=" + home, "TMPDIR=" + home, "PATH=" + os.Getenv("PATH"), "GORACE=" + os.Getenv("GORACE")}
 }
+
+// lazyCollection trades memory for the CPU that tests are short of. Hub and agent never get it.
+const lazyCollection = "GOGC=400"
 
 // Kubectl runs kubectl as the cluster's administrator and returns its standard output.
 func (c *Cluster) Kubectl(ctx context.Context, args ...string) (string, error) {
@@ -76,7 +80,7 @@ func (c *Cluster) run(ctx context.Context, input, program string, args ...string
 	}
 	var stdout, stderr bytes.Buffer
 	command := exec.CommandContext(ctx, path, append(slices.Clip(args), "--kubeconfig", c.Kubeconfig)...)
-	command.Env = environment(c.dir)
+	command.Env = append(environment(c.dir), lazyCollection)
 	command.Stdin, command.Stdout, command.Stderr = strings.NewReader(input), &stdout, &stderr
 
 	exited, err := startChild(command)

@@ -19,6 +19,8 @@ import (
 type Sandbox struct {
 	// Dir holds a directory for each cluster, with its kubeconfig and logs.
 	Dir string
+	// Etcd keeps its data and its address through a restart.
+	Etcd *Process
 
 	etcdURL string
 
@@ -62,14 +64,22 @@ func (s *Sandbox) onStop(stop func()) {
 	s.stops = append(s.stops, stop)
 }
 
+// kubernetesVariable may name a directory with the kube-apiserver and kube-controller-manager of another version.
+const kubernetesVariable = "SANDBOX_KUBERNETES"
+
 // launch starts one of the built programs, at home in dir, until the sandbox stops.
 func (s *Sandbox) launch(dir string, log Log, program string, args ...string) (*Process, error) {
 	return s.adopt(program, &Process{Log: log, args: args, home: dir})
 }
 
 func (s *Sandbox) adopt(program string, process *Process) (_ *Process, err error) {
-	if process.path, err = programPath(program); err != nil {
-		return nil, err
+	if dir := os.Getenv(kubernetesVariable); dir != "" && program == "controlplane" && process.args[0] != "etcd" {
+		process.path, process.args = filepath.Join(dir, process.args[0]), process.args[1:]
+	}
+	if process.path == "" {
+		if process.path, err = programPath(program); err != nil {
+			return nil, err
+		}
 	}
 	if err := process.Start(); err != nil {
 		return nil, err
@@ -90,7 +100,7 @@ func (s *Sandbox) startEtcd(ctx context.Context) error {
 	s.etcdURL = loopbackURL("http", clientPort)
 	peerURL := loopbackURL("http", peerPort)
 
-	etcd, err := s.launch(s.Dir, logIn(s.Dir, "etcd"), "controlplane", "etcd",
+	s.Etcd, err = s.launch(s.Dir, logIn(s.Dir, "etcd"), "controlplane", "etcd",
 		"--data-dir="+filepath.Join(s.Dir, "etcd"),
 		"--listen-client-urls="+s.etcdURL,
 		"--advertise-client-urls="+s.etcdURL,
@@ -99,6 +109,8 @@ func (s *Sandbox) startEtcd(ctx context.Context) error {
 		"--initial-cluster=default="+peerURL,
 		"--socket-reuse-port",
 		"--unsafe-no-fsync",
+		// The most that etcd advises. A large simulated fleet outgrows the default.
+		"--quota-backend-bytes=8589934592",
 		// A lone member still sits out one election timeout.
 		"--heartbeat-interval=20",
 		"--election-timeout=100",
@@ -109,5 +121,5 @@ func (s *Sandbox) startEtcd(ctx context.Context) error {
 	}
 	return await(ctx, "etcd to serve", func(ctx context.Context) error {
 		return probe(ctx, s.etcdURL+"/readyz")
-	}, etcd)
+	}, s.Etcd)
 }

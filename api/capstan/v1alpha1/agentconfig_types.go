@@ -85,7 +85,7 @@ type AgentConfigSpec struct {
 	// change stops there. The default is 10%. Only the fleet's AgentConfig sets it.
 	// +optional
 	// +kubebuilder:validation:XIntOrString
-	// +kubebuilder:validation:XValidation:rule="type(self) == int ? self >= 1 : self.matches('^(100|[1-9][0-9]?)%$')",message="must be at least 1, or from 1% to 100%"
+	// +kubebuilder:validation:XValidation:rule="type(self) == int ? self >= 1 && self <= 2147483647 : self.matches('^(100|[1-9][0-9]?)%$')",message="must be at least 1, or from 1% to 100%"
 	MaxUpdate *intstr.IntOrString `json:"maxUpdate,omitempty"`
 }
 

@@ -19,6 +19,9 @@ const (
 	// WithdrawAllAnnotation, on a cluster, makes it match no profile, so that its add-ons are withdrawn.
 	WithdrawAllAnnotation = "capstan.dev/withdraw-all"
 
+	// PausedAnnotation, on a cluster, pauses it for Capstan alone. Its value, which may be empty, says why.
+	PausedAnnotation = "capstan.dev/paused"
+
 	// RemoveUnclaimedAnnotation, on a ClusterAgent, lists unclaimed profiles to
 	// withdraw, as Kind/name with commas between. The hub takes it off once it has given the order.
 	RemoveUnclaimedAnnotation = "capstan.dev/remove-unclaimed"
@@ -38,6 +41,10 @@ const (
 
 	// PromotedAnnotation, on a pinned ClusterProfile, lets per-cluster content through each time its value changes.
 	PromotedAnnotation = "capstan.dev/promoted"
+
+	// KeepClustersAnnotation, on a profile, lists label selectors with semicolons between. A cluster that
+	// has the profile keeps it while it matches one. A promotion lists the stages that no change has reached.
+	KeepClustersAnnotation = "capstan.dev/keep-clusters"
 )
 
 // Values of DeletionPolicyAnnotation.

@@ -19,6 +19,8 @@ type Report struct {
 // ReportSpec is the part of a Report that the agent writes.
 type ReportSpec struct {
 	// format is the version of the layout of data.
+	// +kubebuilder:validation:Minimum=-2147483648
+	// +kubebuilder:validation:Maximum=2147483647
 	// +optional
 	Format int32 `json:"format,omitempty"`
 

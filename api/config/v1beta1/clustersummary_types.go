@@ -103,6 +103,9 @@ type ClusterSummaryList struct {
 }
 
 // ClusterSummarySpec pairs a cluster with a revision of a profile.
+// ---
+// Only the hub writes it, so the API server is spared tracking who set which field.
+// +structType=atomic
 type ClusterSummarySpec struct {
 	// clusterNamespace is the namespace of the cluster's object on the hub.
 	// +required
@@ -162,6 +165,9 @@ type ProfileReference struct {
 }
 
 // ClusterSummaryStatus is what the hub rendered and the cluster's agent reported.
+// ---
+// Only the hub writes it, so the API server is spared tracking who set which field.
+// +structType=atomic
 type ClusterSummaryStatus struct {
 	// observedGeneration is the generation that this status describes. It is -1
 	// until the hub has written a status.

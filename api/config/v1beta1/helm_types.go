@@ -274,6 +274,8 @@ type HelmInstallOptions struct {
 
 	// recoverAfterConsecutiveFailures clears the release's history after this many
 	// failed installs in a row. Empty means 5.
+	// +kubebuilder:validation:Minimum=-2147483648
+	// +kubebuilder:validation:Maximum=2147483647
 	// +optional
 	RecoverAfterConsecutiveFailures *int32 `json:"recoverAfterConsecutiveFailures,omitempty"`
 }
@@ -281,6 +283,8 @@ type HelmInstallOptions struct {
 // HelmUpgradeOptions mirror the flags of "helm upgrade". Every switch is off by default.
 type HelmUpgradeOptions struct {
 	// maxHistory is the number of revisions kept. Empty means 2, and 0 means all.
+	// +kubebuilder:validation:Minimum=-2147483648
+	// +kubebuilder:validation:Maximum=2147483647
 	// +optional
 	MaxHistory *int32 `json:"maxHistory,omitempty"`
 

@@ -103,6 +103,7 @@ type ProfileSpec struct {
 	// Profile never displaces a ClusterProfile. The default is 100.
 	// +kubebuilder:default=100
 	// +kubebuilder:validation:Minimum=1
+	// +kubebuilder:validation:Maximum=2147483647
 	// +optional
 	Tier int32 `json:"tier,omitempty"`
 
@@ -152,6 +153,7 @@ type ProfileSpec struct {
 	// a row, until one of its inputs changes. Removal is always retried. Empty
 	// means no limit.
 	// +kubebuilder:validation:Minimum=0
+	// +kubebuilder:validation:Maximum=2147483647
 	// +optional
 	MaxConsecutiveFailures *int32 `json:"maxConsecutiveFailures,omitempty"`
 

@@ -7,6 +7,9 @@ import (
 
 // ProfileStatus rolls up the profile's ClusterSummaries, which hold the detail
 // for each cluster.
+// ---
+// Only the hub writes it, so the API server is spared tracking who set which field.
+// +structType=atomic
 type ProfileStatus struct {
 	// observedGeneration is the generation that this status describes. It is -1
 	// until the hub has seen the profile.
@@ -79,7 +82,7 @@ type ProfileStatus struct {
 	// +optional
 	HeldContent string `json:"heldContent,omitempty"`
 
-	// matchingClusters lists the clusters that the profile selects.
+	// matchingClusters lists the clusters that the profile selects, up to 1,000.
 	// +listType=atomic
 	// +optional
 	MatchingClusters []corev1.ObjectReference `json:"matchingClusters,omitempty"`

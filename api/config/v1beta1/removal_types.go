@@ -22,6 +22,7 @@ type RemovalBrake struct {
 
 	// clusters is how many may always be withdrawn from. Empty means 10.
 	// +kubebuilder:validation:Minimum=0
+	// +kubebuilder:validation:Maximum=2147483647
 	// +optional
 	Clusters *int32 `json:"clusters,omitempty"`
 

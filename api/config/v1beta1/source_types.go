@@ -62,6 +62,7 @@ type PolicyRef struct {
 	// tier settles a conflict between this profile's references over one object.
 	// The lower number wins. Empty means 100.
 	// +kubebuilder:validation:Minimum=1
+	// +kubebuilder:validation:Maximum=2147483647
 	// +optional
 	Tier int32 `json:"tier,omitempty"`
 
@@ -146,6 +147,7 @@ type KustomizationRef struct {
 	// tier settles a conflict between this profile's references over one object.
 	// The lower number wins. Empty means 100.
 	// +kubebuilder:validation:Minimum=1
+	// +kubebuilder:validation:Maximum=2147483647
 	// +optional
 	Tier int32 `json:"tier,omitempty"`
 

@@ -29,6 +29,7 @@ type SetSpec struct {
 
 	// maxReplicas is how many of them to pick. Empty or 0 picks none.
 	// +kubebuilder:validation:Minimum=0
+	// +kubebuilder:validation:Maximum=2147483647
 	// +optional
 	MaxReplicas int32 `json:"maxReplicas,omitempty"`
 }

@@ -113,6 +113,8 @@ type SveltosClusterSpec struct {
 
 	// consecutiveFailureThreshold is the number of missed heartbeats after which the
 	// connection counts as Down. One is due every 30s by default. Empty means 3.
+	// +kubebuilder:validation:Minimum=-2147483648
+	// +kubebuilder:validation:Maximum=2147483647
 	// +optional
 	ConsecutiveFailureThreshold *int32 `json:"consecutiveFailureThreshold,omitempty"`
 

@@ -74,6 +74,6 @@ var _ = Describe("reaching the hub", func() {
 	It("needs no hub for its version", func(ctx SpecContext) {
 		Expect(run(ctx, "absent", "version").stdout).To(HavePrefix("capstanctl version "))
 		Expect(run(ctx, "absent", "version -o json").stdout).To(ContainSubstring(`"goVersion": "go`))
-		Expect(refusal(ctx, "absent", "version -o xml")).To(ContainSubstring("use short, json or yaml"))
+		Expect(refusal(ctx, "absent", "version -o xml")).To(ContainSubstring("use short, json, yaml"))
 	})
 })

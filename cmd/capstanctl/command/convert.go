@@ -1,7 +1,6 @@
 package command
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"time"
@@ -10,9 +9,9 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	libv1 "capstan.dev/capstan/api/lib/v1beta1"
-	"capstan.dev/capstan/pkg/fleetview"
 	"capstan.dev/capstan/pkg/install"
 	"capstan.dev/capstan/pkg/kubeconfig"
+	"capstan.dev/capstan/pkg/printable"
 )
 
 type convertOptions struct {
@@ -38,8 +37,9 @@ unless that would run a program or read a file. --spoke-kubeconfig and
 
   # Use your own credentials for it.
   capstanctl convert cluster edge-1 -n fleet --spoke-context edge-1`,
-		Args: oneName,
-		RunE: func(cmd *cobra.Command, args []string) error { return options.run(cmd, hub, args[0]) },
+		Args:              oneName,
+		ValidArgsFunction: onlyFirst(hub.completeClusters),
+		RunE:              func(cmd *cobra.Command, args []string) error { return options.run(cmd, hub, args[0]) },
 	}
 	cmd.Flags().StringVarP(&options.namespace, "namespace", "n", "", clusterNamespaceUsage)
 	cmd.Flags().BoolVar(&options.wait, "wait", true, "Stay agentless until the agent's pod has reached the hub")
@@ -52,23 +52,18 @@ func (o *convertOptions) run(cmd *cobra.Command, hub *connection, name string) e
 	if err := checkTimeout(cmd, o.timeout); err != nil {
 		return err
 	}
-	c, err := hub.connect(cmd)
-	if err != nil {
-		return err
-	}
-	key := client.ObjectKey{Namespace: cmp.Or(o.namespace, hub.namespace), Name: name}
-	found, err := fleetview.FindCluster(cmd.Context(), c, key, "")
+	c, found, err := findCluster(cmd, hub, client.ObjectKey{Namespace: o.namespace, Name: name}, "")
 	if err != nil {
 		return err
 	}
 	cluster, ok := found.Object.(*libv1.SveltosCluster)
 	switch {
 	case !ok:
-		return fmt.Errorf("%s is a Cluster API cluster, which gets an agent as soon as a profile selects it", key)
+		return fmt.Errorf("%s is a Cluster API cluster, which gets an agent as soon as a profile selects it", found.ID)
 	case cluster.DeletionTimestamp != nil:
-		return fmt.Errorf("cluster %s is being deleted", key)
+		return fmt.Errorf("cluster %s is being deleted", found.ID)
 	case cluster.Spec.PullMode:
-		cmd.PrintErrf("Cluster %s is already in pull mode. \"capstanctl register cluster\" installs its agent again.\n", key)
+		cmd.PrintErrf("Cluster %s is already in pull mode. \"capstanctl register cluster\" installs its agent again.\n", found.ID)
 		return nil
 	}
 
@@ -84,7 +79,7 @@ func (o *convertOptions) run(cmd *cobra.Command, hub *connection, name string) e
 	}
 	secret := kubeconfig.Of(cluster).Secret
 	cmd.PrintErrf("Cluster %s is in pull mode. The hub no longer needs its kubeconfig, so that Secret can now be deleted:\n\n"+
-		"  kubectl delete secret %s -n %s\n", key, fleetview.Printable(secret.Name), secret.Namespace)
+		"  kubectl delete secret %s -n %s\n", found.ID, printable.Line(secret.Name), secret.Namespace)
 	return nil
 }
 
@@ -98,7 +93,7 @@ func (o *convertOptions) connect(cmd *cobra.Command, hub *connection, c client.R
 		return install.Spoke{}, fmt.Errorf("%w\nTo convert the cluster with a kubeconfig of your own, give --spoke-kubeconfig or --spoke-context.", err)
 	}
 	spoke, err := newClient(cmd, stored.REST)
-	return install.Spoke{Client: spoke, Host: fleetview.Printable(stored.REST.Host)}, err
+	return install.Spoke{Client: spoke, Host: printable.Line(stored.REST.Host)}, err
 }
 
 func (o *convertOptions) startAgent(cmd *cobra.Command, hub client.Client, spoke install.Spoke, cluster *libv1.SveltosCluster) error {
@@ -121,5 +116,6 @@ func (o *convertOptions) startAgent(cmd *cobra.Command, hub client.Client, spoke
 	cmd.PrintErrf("Waiting for its pod to reach %s (--wait=false skips this)\n", invitation.Endpoint.URL)
 	ctx, cancel := context.WithTimeout(ctx, o.timeout)
 	defer cancel()
+	defer spin(cmd, "Waiting")()
 	return spoke.AwaitAgent(ctx)
 }

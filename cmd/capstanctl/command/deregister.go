@@ -1,7 +1,6 @@
 package command
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -10,7 +9,6 @@ import (
 
 	"github.com/spf13/cobra"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -21,6 +19,7 @@ import (
 	"capstan.dev/capstan/pkg/fleetview"
 	"capstan.dev/capstan/pkg/install"
 	"capstan.dev/capstan/pkg/kubeconfig"
+	"capstan.dev/capstan/pkg/printable"
 )
 
 type deregisterOptions struct {
@@ -44,8 +43,9 @@ That needs a cluster that is ready, and is not paused, until the end.`,
 
   # Remove its add-ons first.
   capstanctl deregister cluster edge-1 -n fleet --withdraw`,
-		Args: oneName,
-		RunE: func(cmd *cobra.Command, args []string) error { return options.run(cmd, hub, args[0]) },
+		Args:              oneName,
+		ValidArgsFunction: onlyFirst(hub.completeClusters),
+		RunE:              func(cmd *cobra.Command, args []string) error { return options.run(cmd, hub, args[0]) },
 	}
 	cmd.Flags().StringVarP(&options.namespace, "namespace", "n", "", clusterNamespaceUsage)
 	cmd.Flags().BoolVar(&options.withdraw, "withdraw", false, "Withdraw the cluster's add-ons first")
@@ -57,12 +57,7 @@ func (o *deregisterOptions) run(cmd *cobra.Command, hub *connection, name string
 	if err := checkTimeout(cmd, o.timeout); err != nil {
 		return err
 	}
-	c, err := hub.connect(cmd)
-	if err != nil {
-		return err
-	}
-	key := client.ObjectKey{Namespace: cmp.Or(o.namespace, hub.namespace), Name: name}
-	cluster, err := fleetview.FindCluster(cmd.Context(), c, key, "")
+	c, cluster, err := findCluster(cmd, hub, client.ObjectKey{Namespace: o.namespace, Name: name}, "")
 	if err != nil {
 		return err
 	}
@@ -70,7 +65,7 @@ func (o *deregisterOptions) run(cmd *cobra.Command, hub *connection, name string
 	if !ok {
 		return fmt.Errorf("%s is a Cluster API cluster, which is in the fleet for as long as its Cluster exists\n"+
 			"Deleting the Cluster destroys the cluster, and revokes its agent. To keep it, but withdraw its add-ons:\n"+
-			"  kubectl annotate clusters.cluster.x-k8s.io %s -n %s %s=true", key, key.Name, key.Namespace, capstanv1.WithdrawAllAnnotation)
+			"  %s", cluster.ID, fleetview.Kubectl("annotate", cluster.ID, capstanv1.WithdrawAllAnnotation+"=true"))
 	}
 
 	if o.withdraw {
@@ -82,13 +77,13 @@ func (o *deregisterOptions) run(cmd *cobra.Command, hub *connection, name string
 		return err
 	}
 
-	cmd.PrintErrf("Deregistered cluster %s.\n", key)
+	cmd.PrintErrf("Deregistered cluster %s.\n", cluster.ID)
 	if !o.withdraw {
 		cmd.PrintErrln("Its add-ons keep running.")
 	}
 	if registered.Spec.PullMode {
 		cmd.PrintErrln("Its agent's credentials are revoked. The agent keeps the last add-ons in repair until you delete it, in that cluster:\n\n" +
-			"  kubectl delete deployment/capstan-agent secret/capstan-hub clusterrolebinding/capstan-agent -n capstan-system")
+			"  " + deleteAgentCommand)
 	} else {
 		cmd.PrintErrf("The hub no longer needs the kubeconfig in Secret %s.\n", kubeconfig.Of(registered).Secret)
 	}
@@ -108,6 +103,7 @@ func (o *deregisterOptions) withdrawAll(cmd *cobra.Command, c client.Client, clu
 	}
 
 	cmd.PrintErrf("Withdrawing the add-ons of cluster %s\n", cluster.ID)
+	stop := spin(cmd, "Waiting for the agent")
 	err = wait.PollUntilContextTimeout(cmd.Context(), 500*time.Millisecond, o.timeout, true, func(context.Context) (bool, error) {
 		if state, err = fleetview.ReadClusterState(cmd.Context(), c, cluster); err != nil {
 			return false, err
@@ -115,17 +111,18 @@ func (o *deregisterOptions) withdrawAll(cmd *cobra.Command, c client.Client, clu
 		// The summaries of a silent cluster go before its add-ons do, so their absence alone proves nothing.
 		return len(state.Summaries) == 0, checkCanWithdraw(state)
 	})
+	stop()
 	if wait.Interrupted(err) && cmd.Context().Err() == nil && len(state.Summaries) > 0 {
 		err = fmt.Errorf("gave up waiting for the withdrawal of %s; \"capstanctl describe cluster\" shows why", profilesOf(state.Summaries))
 	}
 	if err != nil {
 		// Calling it off unasked would install again what has just been removed.
 		cmd.PrintErrf("The cluster is still registered, and the order to withdraw stands. Run this command again to finish, or call it off with:\n\n"+
-			"  kubectl annotate sveltoscluster %s -n %s %s-\n\n", cluster.ID.Name, cluster.ID.Namespace, capstanv1.WithdrawAllAnnotation)
+			"  %s\n\n", fleetview.Kubectl("annotate", cluster.ID, capstanv1.WithdrawAllAnnotation+"-"))
 		return err
 	}
 	if unclaimed := state.Agent.Unclaimed; len(unclaimed) > 0 {
-		cmd.PrintErrf("Warning: unclaimed add-ons stay in the cluster: %s\n", fleetview.Printable(strings.Join(unclaimed, ", ")))
+		cmd.PrintErrf("Warning: unclaimed add-ons stay in the cluster: %s\n", printable.Line(strings.Join(unclaimed, ", ")))
 	}
 	return nil
 }
@@ -135,7 +132,7 @@ func checkCanWithdraw(state fleetview.ClusterState) error {
 	case ready == nil:
 		return errors.New("the cluster is not ready: the hub has not reported on it")
 	case ready.Status != metav1.ConditionTrue:
-		return fmt.Errorf("the cluster is not ready: %s: %s", ready.Reason, fleetview.Printable(ready.Message))
+		return fmt.Errorf("the cluster is not ready: %s: %s", ready.Reason, printable.Line(ready.Message))
 	case state.Agent.Paused != "":
 		return fmt.Errorf("the cluster is paused: %s", state.Agent.Paused)
 	}
@@ -148,10 +145,4 @@ func profilesOf(summaries []configv1.ClusterSummary) string {
 		names[i] = summary.Spec.Profile.Kind + "/" + summary.Spec.Profile.Name
 	}
 	return strings.Join(names, ", ")
-}
-
-func annotate(ctx context.Context, c client.Client, object client.Object, key, value string) error {
-	before := object.DeepCopyObject().(client.Object)
-	object.SetAnnotations(labels.Merge(object.GetAnnotations(), labels.Set{key: value}))
-	return c.Patch(ctx, object, client.MergeFrom(before))
 }

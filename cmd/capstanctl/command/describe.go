@@ -1,70 +1,55 @@
 package command
 
 import (
-	"cmp"
-	"fmt"
-	"io"
-	"os"
-	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/term"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"capstan.dev/capstan/pkg/fleetview"
+	"capstan.dev/capstan/pkg/terminal"
 )
 
 type describeOptions struct {
-	namespace string
-	grouping  bool
+	grouping bool
+	output   output
 }
 
 func newDescribeCluster(hub *connection) *cobra.Command {
 	var options describeOptions
-	var typeName string
+	var flags clusterFlags
 	cmd := &cobra.Command{
 		Use:   "cluster NAME",
 		Short: "Show a cluster and the state of each profile on it",
-		Long: `Show a cluster as a tree of its profiles, their features and their releases,
+		Long: `Show a cluster as a tree of its profiles, down to their releases and objects,
 with the whole cause of each failure, what is awaited, and what has drifted.
 
 Where a SveltosCluster and a Cluster API Cluster have the name, the first is
 shown unless --type says otherwise.`,
-		Example: `  # Find out why an add-on is not on a cluster.
+		Example: `  # See all that is on a cluster, failures first.
   capstanctl describe cluster edge-1 -n fleet
 
-  # Give every profile its own rows.
+  # Give every profile and object its own row.
   capstanctl describe cluster edge-1 -n fleet --grouping=false`,
-		Args: oneName,
+		Args:              oneName,
+		ValidArgsFunction: onlyFirst(hub.completeClusters),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			only, known := clusterTypes[strings.ToLower(typeName)]
-			if !known {
-				return fmt.Errorf("unknown cluster type %q; use sveltos or capi", typeName)
-			}
-			c, err := hub.connect(cmd)
-			if err != nil {
-				return err
-			}
-			key := client.ObjectKey{Namespace: cmp.Or(options.namespace, hub.namespace), Name: args[0]}
-			cluster, err := fleetview.FindCluster(cmd.Context(), c, key, only)
-			if err != nil {
-				return err
-			}
-			tree, err := fleetview.Cluster(cmd.Context(), c, cluster)
-			if err != nil {
-				return err
-			}
-			return options.print(cmd.OutOrStdout(), tree)
+			return options.print(cmd, func() (fleetview.Node, error) {
+				c, cluster, err := flags.find(cmd, hub, args[0])
+				if err != nil {
+					return fleetview.Node{}, err
+				}
+				return fleetview.ClusterTree(cmd.Context(), c, cluster)
+			})
 		},
 	}
-	options.addFlags(cmd, clusterNamespaceUsage)
-	cmd.Flags().StringVar(&typeName, "type", "", "Kind of cluster, where both have the name: sveltos or capi")
+	flags.addTo(cmd)
+	options.addTo(cmd)
 	return cmd
 }
 
 func newDescribeProfile(hub *connection) *cobra.Command {
 	var options describeOptions
+	var namespace string
 	cmd := &cobra.Command{
 		Use:     "profile NAME",
 		Aliases: []string{"clusterprofile"},
@@ -72,51 +57,44 @@ func newDescribeProfile(hub *connection) *cobra.Command {
 		Long: `Show a ClusterProfile or a Profile as a tree of its clusters, with the whole
 cause of each failure, what is awaited, and what has drifted.
 
-Where both kinds have the name, the ClusterProfile is shown unless -n is given.`,
+Where both kinds have the name, the ClusterProfile is shown unless -n is given.
+Write KIND/NAME to choose.`,
 		Example: `  # See how far a ClusterProfile has got.
   capstanctl describe profile ingress
 
   # The same for a Profile.
   capstanctl describe profile dashboards -n team-a`,
-		Args: oneName,
+		Args:              oneName,
+		ValidArgsFunction: onlyFirst(hub.completeProfiles),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			c, err := hub.connect(cmd)
-			if err != nil {
-				return err
-			}
-			namespaces := []string{"", hub.namespace}
-			if options.namespace != "" {
-				namespaces = []string{options.namespace, ""}
-			}
-			tree, err := fleetview.Profile(cmd.Context(), c, args[0], namespaces...)
-			if err != nil {
-				return err
-			}
-			return options.print(cmd.OutOrStdout(), tree)
+			return options.print(cmd, func() (fleetview.Node, error) {
+				c, profile, err := findProfile(cmd, hub, args[0], namespace)
+				if err != nil {
+					return fleetview.Node{}, err
+				}
+				return fleetview.ProfileTree(cmd.Context(), c, profile, !options.grouping || options.output.isData())
+			})
 		},
 	}
-	options.addFlags(cmd, "Namespace of a Profile (default the context's)")
+	cmd.Flags().StringVarP(&namespace, "namespace", "n", "", "Namespace of a Profile (default the context's)")
+	options.addTo(cmd)
 	return cmd
 }
 
-func (o *describeOptions) addFlags(cmd *cobra.Command, namespaceUsage string) {
-	cmd.Flags().StringVarP(&o.namespace, "namespace", "n", "", namespaceUsage)
+func (o *describeOptions) addTo(cmd *cobra.Command) {
 	cmd.Flags().BoolVar(&o.grouping, "grouping", true, "Fold siblings that are in the same state into one row")
+	o.output.addTo(cmd)
 }
 
-func (o *describeOptions) print(out io.Writer, tree fleetview.Node) error {
-	if o.grouping {
-		tree = fleetview.Fold(tree)
+func (o *describeOptions) print(cmd *cobra.Command, read func() (fleetview.Node, error)) error {
+	tree, err := reading(cmd, read)
+	if err != nil {
+		return err
 	}
-	return fleetview.Print(out, tree, time.Now(), terminalWidth(out))
-}
-
-// terminalWidth is 0 for a file or a pipe, where a cause should stay on one line for grep.
-func terminalWidth(out io.Writer) int {
-	if file, ok := out.(*os.File); ok {
-		if width, _, err := term.GetSize(int(file.Fd())); err == nil {
-			return width
+	return printView(cmd, o.output, tree, func(page *terminal.Page) {
+		if o.grouping {
+			tree = fleetview.Fold(tree)
 		}
-	}
-	return 0
+		tree.Write(page, time.Now())
+	})
 }

@@ -2,10 +2,8 @@ package command
 
 import (
 	"cmp"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"slices"
 	"strings"
 
@@ -17,6 +15,7 @@ import (
 	"capstan.dev/capstan/pkg/fleetview"
 	"capstan.dev/capstan/pkg/lint"
 	"capstan.dev/capstan/pkg/preview"
+	"capstan.dev/capstan/pkg/printable"
 )
 
 // fileFlags are those of the commands that read hub objects from files.
@@ -55,9 +54,9 @@ func (f *fileFlags) objects(files []lint.File, namespace string) ([]*unstructure
 	if len(problems) == 0 {
 		return result.Objects, nil
 	}
-	lines := []string{"the files have " + counted(len(problems), "error")}
+	lines := []string{"the files have " + fleetview.Counted(len(problems), "error")}
 	for _, problem := range problems {
-		lines = append(lines, fleetview.Printable(problem.String()))
+		lines = append(lines, printable.Line(problem.String()))
 	}
 	return nil, errors.New(strings.Join(lines, "\n"))
 }
@@ -96,18 +95,4 @@ func checkOutput(cmd *cobra.Command, format string, known ...string) error {
 		return withHelpHint(cmd, fmt.Errorf("unknown output format %q; use %s", format, strings.Join(known, ", ")))
 	}
 	return nil
-}
-
-func printJSON[T any](out io.Writer, value T) error {
-	encoder := json.NewEncoder(out)
-	encoder.SetIndent("", "  ")
-	encoder.SetEscapeHTML(false)
-	return encoder.Encode(value)
-}
-
-func counted(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
 }

@@ -35,7 +35,7 @@ func newInit(hub *connection) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "init --hub-url URL",
 		Short:   "Install or upgrade Capstan on the hub",
-		GroupID: managementGroup,
+		GroupID: installGroup,
 		Long: `Install or upgrade the CRDs, the roles and the hub's Deployment, and record how
 agents reach the hub. It returns once the CRDs are served, and is safe to repeat.
 
@@ -107,7 +107,9 @@ func (o *initOptions) run(cmd *cobra.Command, hub *connection) error {
 
 	if o.wait {
 		cmd.PrintErrln("Waiting for the hub's pods")
-		if err := install.AwaitHub(ctx, c); err != nil {
+		stop := spin(cmd, "Waiting")
+		err := install.AwaitHub(ctx, c)
+		if stop(); err != nil {
 			return err
 		}
 	}

@@ -5,14 +5,14 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"strconv"
 	"strings"
-	"text/tabwriter"
 
 	"github.com/spf13/cobra"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"capstan.dev/capstan/pkg/fleetview"
 	"capstan.dev/capstan/pkg/takeover"
+	"capstan.dev/capstan/pkg/terminal"
 )
 
 const (
@@ -76,15 +76,15 @@ func printSurvey(out io.Writer, survey *takeover.Survey) {
 	if len(survey.Kinds) == 0 {
 		return
 	}
-	var text strings.Builder
-	fmt.Fprintf(&text, "Found %d of Sveltos's CRDs.\n", len(survey.Kinds))
-	table := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
+	page := terminal.NewPage(out)
+	page.Say(0, terminal.Plain.Of(fmt.Sprintf("Found %d of Sveltos's CRDs.", len(survey.Kinds))))
+	table := terminal.Table{Indent: 2, Columns: []terminal.Column{{}, {}, {Fit: terminal.Beneath}}}
 	for _, kind := range survey.Kinds {
 		if kind.Count() > 0 {
-			_, _ = fmt.Fprintf(table, "  %s\t%d\t%s\n", kind.Name(), kind.Count(), fateOf(kind)) // It writes to memory.
+			table.Rows = append(table.Rows, terminal.Cells(kind.Name(), strconv.Itoa(kind.Count()), fateOf(kind)))
 		}
 	}
-	_ = table.Flush()
+	page.Table(table)
 
 	for _, section := range []struct {
 		severity takeover.Severity
@@ -97,16 +97,17 @@ func printSurvey(out io.Writer, survey *takeover.Survey) {
 	} {
 		for i, note := range survey.Noted(section.severity) {
 			if i == 0 {
-				fmt.Fprintf(&text, "\n%s:\n", section.title)
+				page.Heading(section.title + ":")
 			}
 			objects := note.Objects
 			if note.Severity == takeover.Caution && len(objects) > maxCautioned {
 				objects = append(objects[:maxCautioned:maxCautioned], fmt.Sprintf("and %d more", len(objects)-maxCautioned))
 			}
-			fmt.Fprintf(&text, "  %s\n    %s\n", strings.Join(objects, "\n  "), fleetview.Printable(note.Message))
+			page.Say(2, terminal.Plain.Of(strings.Join(objects, "\n")))
+			page.Say(4, terminal.Plain.Of(note.Message))
 		}
 	}
-	_, _ = fmt.Fprintln(out, text.String()) // The exit code says what matters even if this cannot be shown.
+	_, _ = fmt.Fprintln(out, page) // The exit code says what matters even if this cannot be shown.
 }
 
 func fateOf(kind takeover.Kind) string {

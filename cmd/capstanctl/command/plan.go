@@ -7,16 +7,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"capstan.dev/capstan/pkg/kustomize"
 	"capstan.dev/capstan/pkg/lint"
 	"capstan.dev/capstan/pkg/preview"
 	"capstan.dev/capstan/pkg/preview/report"
-)
-
-// With --exit-code. An error is 1, as for every command.
-const (
-	errChanges exitCodeError = 2
-	errTrouble exitCodeError = 3
 )
 
 type planOptions struct {
@@ -57,6 +50,7 @@ and 3 if something would fail or conflict. 1 means that no plan could be made.`,
 	flags.StringSliceVar(&options.deleted, "delete", nil, "Plan the deletion of KIND/NAME or KIND/NAMESPACE/NAME")
 	flags.StringArrayVar(&options.base, "base", nil, "The files before the change; what only they hold is planned as deleted")
 	flags.StringVarP(&options.output, "output", "o", "text", "Output format: text, json or markdown")
+	completeWith(cmd, "output", "text", jsonFormat, "markdown")
 	flags.BoolVar(&options.full, "full", false, "Show every cluster, group and line, however long that gets")
 	flags.BoolVar(&options.exitCode, "exit-code", false, "Exit with 2 if a cluster would change, and 3 if one would fail or conflict")
 	return cmd
@@ -83,17 +77,16 @@ func (o *planOptions) run(cmd *cobra.Command, hub *connection) error {
 	if request.Deleted, err = o.deletions(cmd, request); err != nil {
 		return err
 	}
-	request.Kustomize = kustomize.NewBuilder()
-	defer request.Kustomize.Close()
+	defer withWorkers(&request)()
 	plan, err := preview.NewPlan(cmd.Context(), request)
 	if err != nil {
 		return err
 	}
 
-	out := cmd.OutOrStdout()
-	switch layout := (report.Options{Full: o.full, Width: terminalWidth(out)}); o.output {
+	out, page := cmd.OutOrStdout(), newPage(cmd)
+	switch layout := (report.Options{Full: o.full, Width: page.Width, Color: page.Color}); o.output {
 	case "json":
-		err = printJSON(out, plan)
+		err = printData(out, jsonFormat, plan)
 	case "markdown":
 		err = report.Markdown(out, plan, layout)
 	default:

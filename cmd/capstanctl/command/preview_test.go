@@ -49,7 +49,7 @@ data:
 		GinkgoT().Setenv("KUBECONFIG", tempFile(nil))
 		GinkgoT().Setenv("KUBERNETES_SERVICE_HOST", "")
 		var stdout, stderr strings.Builder
-		code := command.Run(ctx, strings.Fields(line), &stdout, &stderr)
+		code := command.Run(ctx, strings.Fields("capstanctl "+line), &stdout, &stderr)
 		return result{code, stdout.String(), stderr.String()}
 	}
 

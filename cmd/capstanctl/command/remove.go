@@ -5,16 +5,15 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"slices"
 	"strings"
-	"text/tabwriter"
 
 	"github.com/spf13/cobra"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	capstanv1 "capstan.dev/capstan/api/capstan/v1alpha1"
 	"capstan.dev/capstan/pkg/fleetview"
+	"capstan.dev/capstan/pkg/terminal"
 )
 
 type removeOptions struct {
@@ -66,7 +65,7 @@ func (o *removeOptions) run(cmd *cobra.Command, hub *connection) error {
 		cmd.PrintErrln("No unclaimed add-ons have been reported.")
 		return nil
 	}
-	if err := printUnclaimed(cmd.OutOrStdout(), agents); err != nil {
+	if err := printPage(cmd, func(page *terminal.Page) { page.Table(unclaimedTable(agents)) }); err != nil {
 		return err
 	}
 	if !o.yes {
@@ -101,17 +100,12 @@ func (o *removeOptions) withUnclaimed(ctx context.Context, c client.Reader, cont
 	}), nil
 }
 
-func printUnclaimed(out io.Writer, agents []capstanv1.ClusterAgent) error {
-	var rows strings.Builder
-	rows.WriteString("NAMESPACE\tCLUSTER\tTYPE\tUNCLAIMED\n")
+func unclaimedTable(agents []capstanv1.ClusterAgent) terminal.Table {
+	table := terminal.Table{Columns: terminal.Columns("NAMESPACE", "CLUSTER", "TYPE", "UNCLAIMED")}
 	for _, agent := range agents {
 		for _, profile := range agent.Status.Unclaimed {
-			fmt.Fprintf(&rows, "%s\t%s\t%s\t%s\n", agent.Namespace, agent.Status.ClusterName, agent.Status.ClusterType, fleetview.Printable(profile))
+			table.Rows = append(table.Rows, terminal.Cells(agent.Namespace, agent.Status.ClusterName, agent.Status.ClusterType, profile))
 		}
 	}
-	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
-	if _, err := io.WriteString(table, rows.String()); err != nil {
-		return err
-	}
-	return table.Flush()
+	return table
 }

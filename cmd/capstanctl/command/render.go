@@ -9,13 +9,11 @@ import (
 
 	"github.com/spf13/cobra"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"sigs.k8s.io/yaml"
 
-	configv1 "capstan.dev/capstan/api/config/v1beta1"
-	"capstan.dev/capstan/pkg/fleetview"
-	"capstan.dev/capstan/pkg/kustomize"
 	"capstan.dev/capstan/pkg/lint"
+	"capstan.dev/capstan/pkg/manifest"
 	"capstan.dev/capstan/pkg/preview"
+	"capstan.dev/capstan/pkg/printable"
 )
 
 type renderOptions struct {
@@ -59,9 +57,9 @@ A feature that fails to render is left out, and the exit code is then 1.`,
 }
 
 func (o *renderOptions) run(cmd *cobra.Command, hub *connection) error {
-	var known bool
-	if o.target.Type, known = clusterTypes[strings.ToLower(o.typeName)]; !known {
-		return fmt.Errorf("unknown cluster type %q; use sveltos or capi", o.typeName)
+	var err error
+	if o.target.Type, err = parseClusterType(o.typeName); err != nil {
+		return err
 	}
 	files, err := lint.ReadFiles(o.paths, cmd.InOrStdin())
 	if err != nil {
@@ -90,8 +88,7 @@ func (o *renderOptions) run(cmd *cobra.Command, hub *connection) error {
 	if request.Objects, err = o.objects(files, request.Namespace); err != nil {
 		return err
 	}
-	request.Kustomize = kustomize.NewBuilder()
-	defer request.Kustomize.Close()
+	defer withWorkers(&request)()
 	manifests, err := preview.Render(cmd.Context(), request, o.target)
 	if err != nil {
 		return err
@@ -102,22 +99,23 @@ func (o *renderOptions) run(cmd *cobra.Command, hub *connection) error {
 	return printManifests(cmd, manifests)
 }
 
-var clusterTypes = map[string]configv1.ClusterType{"": "", "sveltos": configv1.ClusterTypeSveltos, "capi": configv1.ClusterTypeCapi}
-
 func printManifests(cmd *cobra.Command, manifests *preview.Manifests) error {
 	var out bytes.Buffer
-	for _, manifest := range manifests.Objects {
-		text, err := yaml.Marshal(manifest.Object.Object)
-		if err != nil {
-			return fmt.Errorf("%s: %w", manifest.Source, err)
+	for _, rendered := range manifests.Objects {
+		text, err := manifest.ToYAML(rendered.Object.Object)
+		if err == nil {
+			text, err = printable.YAML(text)
 		}
-		fmt.Fprintf(&out, "---\n# %s\n%s", fleetview.Printable(manifest.Profile+": "+manifest.Source), text)
+		if err != nil {
+			return fmt.Errorf("%s: %w", rendered.Source, err)
+		}
+		fmt.Fprintf(&out, "---\n# %s\n%s", printable.Line(rendered.Profile+": "+rendered.Source), text)
 	}
 	if _, err := out.WriteTo(cmd.OutOrStdout()); err != nil {
 		return err
 	}
 	for _, note := range manifests.Notes {
-		cmd.PrintErrln("Note: " + fleetview.Printable(note))
+		cmd.PrintErrln("Note: " + printable.Line(note))
 	}
 	if len(manifests.Failures) > 0 {
 		return errors.New(strings.Join(manifests.Failures, "\nError: "))

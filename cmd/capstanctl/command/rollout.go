@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
-	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	configv1 "capstan.dev/capstan/api/config/v1beta1"
@@ -15,7 +14,7 @@ import (
 )
 
 func newRollout(hub *connection) *cobra.Command {
-	cmd := newVerb("rollout", "Follow, pause, undo and approve changes to profiles", managementGroup,
+	cmd := newVerb("rollout", "Follow, pause, undo and approve changes to profiles", steeringGroup,
 		newRolloutStatus(hub), newRolloutHistory(hub), newRolloutPause(hub), newRolloutResume(hub),
 		newRolloutUndo(hub), newRolloutRetry(hub), newRolloutApprove(hub))
 	cmd.Long = `Follow and steer the rollout of a ClusterProfile, a Profile or a ClusterPromotion.
@@ -37,6 +36,7 @@ func (s subject) String() string { return fleetview.NameOf(s.Object) }
 func onSubject(cmd *cobra.Command, hub *connection, run func(*cobra.Command, subject) error) *cobra.Command {
 	var namespace string
 	cmd.Flags().StringVarP(&namespace, "namespace", "n", "", "Namespace of a Profile (default the context's)")
+	cmd.ValidArgsFunction = onlyFirst(hub.completeRollouts)
 	cmd.Args = func(cmd *cobra.Command, args []string) error {
 		if len(args) < 1 || len(args) > 2 || args[0] == "" {
 			return withHelpHint(cmd, errors.New("give one NAME or KIND/NAME"))
@@ -84,8 +84,4 @@ func (s subject) profile(cmd *cobra.Command) (configv1.AnyProfile, error) {
 		names = append(names, stage.GetName())
 	}
 	return nil, fmt.Errorf("%s has several profiles; give %q one of them: %s", s, cmd.CommandPath(), strings.Join(names, ", "))
-}
-
-func unannotate(ctx context.Context, c client.Client, object client.Object, key string) error {
-	return c.Patch(ctx, object, client.RawPatch(types.MergePatchType, fmt.Appendf(nil, `{"metadata":{"annotations":{%q:null}}}`, key)))
 }

@@ -13,6 +13,7 @@ import (
 
 	configv1 "capstan.dev/capstan/api/config/v1beta1"
 	"capstan.dev/capstan/pkg/fleetview"
+	"capstan.dev/capstan/pkg/printable"
 )
 
 const statusInterval = 500 * time.Millisecond
@@ -57,7 +58,7 @@ func (o *rolloutStatusOptions) run(cmd *cobra.Command, s subject) error {
 		switch {
 		case apierrors.IsNotFound(err):
 			return fmt.Errorf("%s has been deleted", s)
-		case err != nil && (!o.watch || apierrors.IsForbidden(err) || apierrors.IsUnauthorized(err) || cmd.Context().Err() != nil):
+		case err != nil && (!o.watch || isRefusal(err) || cmd.Context().Err() != nil):
 			return err
 		case err != nil:
 			progress.Line = "cannot read it, and will try again: " + err.Error()
@@ -66,7 +67,7 @@ func (o *rolloutStatusOptions) run(cmd *cobra.Command, s subject) error {
 		}
 		if progress.Line != shown {
 			shown = progress.Line
-			if _, err := fmt.Fprintf(cmd.OutOrStdout(), "%s: %s\n", s, fleetview.Printable(shown)); err != nil {
+			if _, err := fmt.Fprintf(cmd.OutOrStdout(), "%s: %s\n", s, printable.Line(shown)); err != nil {
 				return err
 			}
 		}
@@ -98,53 +99,4 @@ func (o *rolloutStatusOptions) read(ctx context.Context, s subject) (fleetview.P
 		return fleetview.Progress{}, err
 	}
 	return fleetview.PromotionProgress(promotion, stages), nil
-}
-
-func newRolloutHistory(hub *connection) *cobra.Command {
-	var revision string
-	cmd := &cobra.Command{
-		Use:   "history NAME",
-		Short: "List a profile's revisions, and what changed in each",
-		Long: `List a profile's latest revisions, oldest first, with what changed in each and
-what became of it. The one that runs has a star. For a promotion, each stage's
-are listed.`,
-		Example: `  capstanctl rollout history cni
-  capstanctl rollout history cni --revision 3`,
-	}
-	cmd.Flags().StringVar(&revision, "revision", "", "Only this revision, by number or id")
-	return onSubject(cmd, hub, func(cmd *cobra.Command, s subject) error {
-		profiles, err := s.profiles(cmd.Context())
-		if err != nil {
-			return err
-		}
-		for i, profile := range profiles {
-			status := profile.GetStatus()
-			history := status.History
-			if len(history) == 0 {
-				return errNoHistory(profile)
-			}
-			if revision != "" {
-				record, err := fleetview.FindRevision(history, revision)
-				if err != nil {
-					return fmt.Errorf("%s: %w", fleetview.NameOf(profile), err)
-				}
-				history = []configv1.RevisionRecord{record}
-			}
-			heading := fleetview.NameOf(profile)
-			if i > 0 {
-				heading = "\n" + heading
-			}
-			if _, err := fmt.Fprintln(cmd.OutOrStdout(), heading); err != nil {
-				return err
-			}
-			if err := fleetview.PrintHistory(cmd.OutOrStdout(), history, status.RunningRevision, time.Now()); err != nil {
-				return err
-			}
-		}
-		return nil
-	})
-}
-
-func errNoHistory(profile configv1.AnyProfile) error {
-	return fmt.Errorf("%s has no revision yet; \"capstanctl describe profile\" says why", fleetview.NameOf(profile))
 }

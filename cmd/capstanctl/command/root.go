@@ -2,27 +2,31 @@
 // standard output, and progress, warnings and errors to standard error.
 package command
 
+//go:generate go test -run TestReference . -update
+
 import (
 	"context"
 	"errors"
 	"fmt"
 	"io"
+	"regexp"
 	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 
-	"capstan.dev/capstan/pkg/fleetview"
+	"capstan.dev/capstan/pkg/terminal"
 )
 
 const (
-	managementGroup      = "management"
-	previewGroup         = "preview"
+	inspectionGroup      = "inspection"
 	troubleshootingGroup = "troubleshooting"
+	steeringGroup        = "steering"
+	previewGroup         = "preview"
+	managementGroup      = "management"
+	installGroup         = "install"
 	recoveryGroup        = "recovery"
 	otherGroup           = "other"
-
-	clusterNamespaceUsage = "Namespace of the cluster on the hub (default the context's)"
 )
 
 // exitCodeError ends a command that has already said all there is to say.
@@ -30,69 +34,86 @@ type exitCodeError int
 
 func (e exitCodeError) Error() string { return fmt.Sprint("exit code ", int(e)) }
 
-// Run carries out a command line and returns the exit code.
-func Run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
-	hub := &connection{}
-	root := newRoot(hub)
-	root.SetArgs(args)
-	root.SetOut(stdout)
-	root.SetErr(stderr)
+// These are for --exit-code, and for doctor. An error is 1, as for every command.
+const (
+	errChanges exitCodeError = 2
+	errTrouble exitCodeError = 3
+)
 
-	err := root.ExecuteContext(ctx)
+// Run carries out a command line, whose first word is the program's name, and returns the exit code.
+func Run(ctx context.Context, line []string, stdout, stderr io.Writer) int {
+	hub, progress := &connection{}, terminal.NewProgress(stderr)
+	root := newRoot(hub)
+	root.SetArgs(append(adoptProgram(root, line[0]), line[1:]...))
+	root.SetOut(stdout)
+	root.SetErr(progress)
+	wrapped := fmt.Sprintf(".FlagUsagesWrapped %d ", terminal.NewPage(stdout).Width)
+	root.SetUsageTemplate(strings.ReplaceAll(root.UsageTemplate(), ".FlagUsages ", wrapped))
+
+	cmd, err := root.ExecuteContextC(ctx)
 	if err == nil {
 		return 0
 	}
 	if code, said := errors.AsType[exitCodeError](err); said {
 		return int(code)
 	}
-	for line := range strings.Lines("Error: " + hub.explain(err)) {
-		fmt.Fprintln(stderr, fleetview.Printable(strings.TrimSuffix(line, "\n")))
-	}
+	progress.Error(renamed(root, hub.explain(cmd, err)))
 	return 1
 }
 
 func newRoot(hub *connection) *cobra.Command {
 	root := &cobra.Command{
-		Use:   "capstanctl",
+		Use:   ownName,
 		Short: "Install Capstan, register clusters and inspect a fleet",
 		Long: `Capstan keeps the add-ons of a Kubernetes fleet as its profiles say.
 capstanctl talks to the hub: the cluster that holds those profiles.`,
-		Example: `  # Make the current cluster a hub, join another to it, and look at the result.
-  capstanctl init --hub-url https://hub.example.com:6443 --image registry.example.com/capstan:v1
-  capstanctl register cluster edge-1 -n fleet --labels env=prod --spoke-context edge-1
-  capstanctl describe cluster edge-1 -n fleet`,
+		Example: `  # Is anything wrong, and why is this add-on not on that cluster?
+  capstanctl status
+  capstanctl explain ingress --cluster edge-1 -n fleet
+
+  # Make the current cluster a hub, and join another to it.
+  capstanctl init --hub-url https://hub.example.com:6443 --image IMAGE
+  capstanctl register cluster edge-1 -n fleet --spoke-context edge-1`,
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
 	hub.addFlags(root)
 	root.SetFlagErrorFunc(withHelpHint)
 	root.AddGroup(
-		&cobra.Group{ID: managementGroup, Title: "Fleet Management Commands:"},
-		&cobra.Group{ID: previewGroup, Title: "Preview Commands:"},
+		&cobra.Group{ID: inspectionGroup, Title: "Inspection Commands:"},
 		&cobra.Group{ID: troubleshootingGroup, Title: "Troubleshooting Commands:"},
+		&cobra.Group{ID: steeringGroup, Title: "Steering Commands:"},
+		&cobra.Group{ID: previewGroup, Title: "Preview Commands:"},
+		&cobra.Group{ID: managementGroup, Title: "Cluster Management Commands:"},
+		&cobra.Group{ID: installGroup, Title: "Installation Commands:"},
 		&cobra.Group{ID: recoveryGroup, Title: "Recovery Commands:"},
 		&cobra.Group{ID: otherGroup, Title: "Other Commands:"},
 	)
 	root.SetHelpCommandGroupID(otherGroup)
 	root.SetCompletionCommandGroupID(otherGroup)
 	root.AddCommand(
-		newInit(hub),
+		newInit(hub), newUpgrade(hub), newDelete(hub), newDoctor(hub),
 		newVerb("register", "Add a cluster to the fleet", managementGroup, newRegisterCluster(hub)),
 		newVerb("deregister", "Take a cluster out of the fleet", managementGroup, newDeregisterCluster(hub)),
 		newVerb("convert", "Move an agentless cluster to pull mode", managementGroup, newConvertCluster(hub)),
 		newValidate(), newRender(hub), newPlan(hub),
-		newRollout(hub),
+		newRollout(hub), newPause(hub), newResume(hub), newRedeploy(hub),
 		newVerb("confirm", "Confirm a held removal, or a restore of the hub", recoveryGroup, newConfirmRemoval(hub), newConfirmRestore(hub)),
 		newVerb("remove", "Remove add-ons whose profiles the hub has lost", recoveryGroup, newRemoveUnclaimed(hub)),
-		newVerb("describe", "Show the state of a cluster or a profile", troubleshootingGroup,
+		newVerb("describe", "Show a cluster or a profile as a tree", troubleshootingGroup,
 			newDescribeCluster(hub), newDescribeProfile(hub)),
-		newVerb("show", "Show what a dry run predicts", troubleshootingGroup, newShowDryRun(hub)),
+		newStatus(hub), newGet(hub), newExplain(hub),
+		newVerb("show", "List what clusters hold, who uses what, and dry runs", inspectionGroup,
+			newShowAddOns(hub), newShowUsage(hub), newShowDryRun(hub)),
 		newVersion(),
 	)
+	addCompletions(root, hub)
 	return root
 }
 
-// newVerb returns a command that needs a noun. Left to itself, cobra answers a
+var firstCommand = regexp.MustCompile(`(?m)^  ` + ownName + ` .*$`)
+
+// newVerb returns a command that needs a noun, with an example of each. Left to itself, cobra answers a
 // misspelt noun with help and success.
 func newVerb(name, short, group string, nouns ...*cobra.Command) *cobra.Command {
 	verb := &cobra.Command{
@@ -113,6 +134,11 @@ func newVerb(name, short, group string, nouns ...*cobra.Command) *cobra.Command 
 		},
 	}
 	verb.AddCommand(nouns...)
+	var examples []string
+	for _, noun := range nouns {
+		examples = append(examples, firstCommand.FindString(noun.Example))
+	}
+	verb.Example = strings.Join(examples, "\n")
 	return verb
 }
 

@@ -50,7 +50,7 @@ type result struct {
 
 func run(ctx context.Context, kubeconfig, line string) result {
 	var stdout, stderr strings.Builder
-	code := command.Run(ctx, append(strings.Fields(line), "--kubeconfig", kubeconfig), &stdout, &stderr)
+	code := command.Run(ctx, append(strings.Fields("capstanctl "+line), "--kubeconfig", kubeconfig), &stdout, &stderr)
 	return result{code, stdout.String(), stderr.String()}
 }
 

@@ -8,6 +8,7 @@ import (
 
 	"capstan.dev/capstan/pkg/fleetview"
 	"capstan.dev/capstan/pkg/lint"
+	"capstan.dev/capstan/pkg/printable"
 )
 
 type validateOptions struct {
@@ -37,6 +38,7 @@ there is an error.`,
 	}
 	options.addTo(cmd, `"default"`)
 	cmd.Flags().StringVarP(&options.output, "output", "o", "text", "Output format: text or json")
+	completeWith(cmd, "output", "text", jsonFormat)
 	cmd.Flags().BoolVar(&options.strict, "strict", false, "Fail on warnings too")
 	return cmd
 }
@@ -58,17 +60,17 @@ func (o *validateOptions) run(cmd *cobra.Command) error {
 	}
 
 	if o.output == "json" {
-		if err := printJSON(cmd.OutOrStdout(), append([]lint.Problem{}, result.Problems...)); err != nil {
+		if err := printData(cmd.OutOrStdout(), jsonFormat, append([]lint.Problem{}, result.Problems...)); err != nil {
 			return err
 		}
 	} else {
 		for _, problem := range result.Problems {
-			fmt.Fprintln(cmd.OutOrStdout(), fleetview.Printable(problem.String()))
+			fmt.Fprintln(cmd.OutOrStdout(), printable.Line(problem.String()))
 		}
 	}
 	failures := len(result.Errors())
-	cmd.PrintErrf("%s in %s: %s, %s\n", counted(len(result.Objects), "object"), counted(len(files), "file"),
-		counted(failures, "error"), counted(len(result.Problems)-failures, "warning"))
+	cmd.PrintErrf("%s in %s: %s, %s\n", fleetview.Counted(len(result.Objects), "object"), fleetview.Counted(len(files), "file"),
+		fleetview.Counted(failures, "error"), fleetview.Counted(len(result.Problems)-failures, "warning"))
 	if failures > 0 || o.strict && len(result.Problems) > 0 {
 		return exitCodeError(1)
 	}

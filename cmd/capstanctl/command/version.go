@@ -1,15 +1,16 @@
 package command
 
 import (
-	"encoding/json"
 	"fmt"
 	"runtime"
 
 	"github.com/spf13/cobra"
-	"sigs.k8s.io/yaml"
 
+	"capstan.dev/capstan/pkg/terminal"
 	"capstan.dev/capstan/pkg/version"
 )
+
+const shortFormat = "short"
 
 type build struct {
 	Version   string `json:"version"`
@@ -18,7 +19,7 @@ type build struct {
 }
 
 func newVersion() *cobra.Command {
-	var output string
+	var output output
 	cmd := &cobra.Command{
 		Use:     "version",
 		Short:   "Print the version of capstanctl",
@@ -26,29 +27,16 @@ func newVersion() *cobra.Command {
 		Example: "  capstanctl version -o short",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			text, err := build{version.String(), runtime.Version(), runtime.GOOS + "/" + runtime.GOARCH}.format(output)
-			if err != nil {
-				return err
-			}
-			_, err = cmd.OutOrStdout().Write(text)
-			return err
+			b := build{version.String(), runtime.Version(), runtime.GOOS + "/" + runtime.GOARCH}
+			return printView(cmd, output, b, func(page *terminal.Page) {
+				if output.format == shortFormat {
+					page.Line(0, terminal.Plain.Of(b.Version))
+				} else {
+					page.Line(0, terminal.Plain.Of(fmt.Sprintf("capstanctl version %s (%s, %s)", b.Version, b.GoVersion, b.Platform)))
+				}
+			})
 		},
 	}
-	cmd.Flags().StringVarP(&output, "output", "o", "", "Format: short, json or yaml")
+	output.addTo(cmd, shortFormat)
 	return cmd
-}
-
-func (b build) format(output string) ([]byte, error) {
-	switch output {
-	case "":
-		return fmt.Appendf(nil, "capstanctl version %s (%s, %s)\n", b.Version, b.GoVersion, b.Platform), nil
-	case "short":
-		return fmt.Appendln(nil, b.Version), nil
-	case "json":
-		text, err := json.MarshalIndent(b, "", "  ")
-		return append(text, '\n'), err
-	case "yaml":
-		return yaml.Marshal(b)
-	}
-	return nil, fmt.Errorf("unknown output format %q; use short, json or yaml", output)
 }

@@ -25,6 +25,7 @@ import (
 	"capstan.dev/capstan/controllers/hub/reconciling"
 	"capstan.dev/capstan/pkg/content"
 	"capstan.dev/capstan/pkg/fleet"
+	"capstan.dev/capstan/pkg/helm"
 	"capstan.dev/capstan/pkg/host"
 	"capstan.dev/capstan/pkg/kubeconfig"
 	"capstan.dev/capstan/pkg/link"
@@ -46,10 +47,13 @@ type Reconciler struct {
 	Board    *cluster.Board
 	Inputs   *inputs.Live
 	Recorder events.EventRecorder
+	Charts   *helm.Renderer
 
 	// TrustKubeconfigs allows those that run programs or read files.
 	TrustKubeconfigs bool
 	Version          string
+	// Fence may be nil. All replicas of the hub hold a cluster's lock under one name, so only this keeps them apart.
+	Fence transport.WrapperFunc
 
 	log           logr.Logger
 	secretChanged reconciling.Trigger[fleet.ClusterID]
@@ -67,6 +71,9 @@ type served struct {
 	stop       func()
 	connection string
 	token      atomic.Pointer[string]
+
+	// renewalFailure is why the token could not be renewed at the last try.
+	renewalFailure string
 }
 
 // SetupWithManager adds the controller.
@@ -131,7 +138,7 @@ func (r *Reconciler) Reconcile(ctx context.Context, id fleet.ClusterID) (reconci
 	}
 	r.serve(ctx, c, s, access)
 
-	return r.renewToken(ctx, c, location, access)
+	return r.renewToken(ctx, c, s, location, access)
 }
 
 // entry returns a cluster's record, and drops it unless it is wanted.
@@ -161,6 +168,7 @@ func (r *Reconciler) stop(s *served) {
 // serve makes sure that an engine runs with this kubeconfig. A new token alone does not disturb it.
 func (r *Reconciler) serve(ctx context.Context, c *fleet.Cluster, s *served, access *kubeconfig.Kubeconfig) {
 	file, config, name := access.File.DeepCopy(), rest.CopyConfig(access.REST), mailbox.Name(c.Object)
+	config.Wrap(r.Fence)
 	for _, user := range file.AuthInfos {
 		user.Token = ""
 	}
@@ -178,7 +186,7 @@ func (r *Reconciler) serve(ctx context.Context, c *fleet.Cluster, s *served, acc
 	log := r.log.WithValues("cluster", c.ID.String())
 	options := host.Options{
 		Cluster: config, Link: link.New(name, r.Hub, log), Identity: "hub/" + name, Agentless: true,
-		MaxActive: maxActive, Version: r.Version, Log: log,
+		Charts: r.Charts, MaxActive: maxActive, Version: r.Version, Log: log,
 		Reached: func(err error) {
 			if err != nil {
 				err = fmt.Errorf("the hub cannot reach it with the kubeconfig in Secret %s: %w; check that it is up, and that the kubeconfig is current",

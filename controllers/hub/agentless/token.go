@@ -36,7 +36,7 @@ const (
 )
 
 // renewToken replaces the kubeconfig's credential with a fresh token when that is due.
-func (r *Reconciler) renewToken(ctx context.Context, c *fleet.Cluster, location kubeconfig.Location, access *kubeconfig.Kubeconfig) (reconcile.Result, error) {
+func (r *Reconciler) renewToken(ctx context.Context, c *fleet.Cluster, s *served, location kubeconfig.Location, access *kubeconfig.Kubeconfig) (reconcile.Result, error) {
 	option := c.Object.(*libv1.SveltosCluster).Spec.TokenRequestRenewalOption
 	if option == nil {
 		return reconcile.Result{}, nil
@@ -52,8 +52,12 @@ func (r *Reconciler) renewToken(ctx context.Context, c *fleet.Cluster, location 
 		// The Secret's change is an event, and the next renewal is set from there.
 		err = r.storeToken(ctx, location, access, token, life)
 	}
-	if err != nil {
-		err = fmt.Errorf("renewing the kubeconfig's token: %w", redact.LocalPorts(err))
+	if err == nil {
+		s.renewalFailure = ""
+		return reconcile.Result{}, nil
+	}
+	if err = fmt.Errorf("renewing the kubeconfig's token: %w", redact.LocalPorts(err)); err.Error() != s.renewalFailure {
+		s.renewalFailure = err.Error()
 		r.Recorder.Eventf(c.Object, nil, corev1.EventTypeWarning, "TokenRenewalFailed", "Renew", "%s", plan.Clip(err.Error(), reconciling.MaxEventNote))
 	}
 	return reconcile.Result{}, err

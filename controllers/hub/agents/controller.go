@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -29,6 +30,9 @@ import (
 
 // +kubebuilder:rbac:groups=capstan.dev,resources=agentconfigs,verbs=get;list;watch
 
+// restPerCluster is the pause after a reconcile, so that their share of the hub is the same in a fleet of any size.
+const restPerCluster = 500 * time.Microsecond
+
 // Reconciler reconciles the whole fleet at once, since pacing is about all of it.
 type Reconciler struct {
 	Cache, APIReader client.Reader
@@ -43,6 +47,8 @@ type Reconciler struct {
 	resolved map[string]resolved
 	// unread is set if one of those reads failed.
 	unread bool
+
+	restUntil time.Time
 }
 
 // resolved is an agent as it should be. Clusters that differ in nothing that matters share one.
@@ -63,6 +69,9 @@ func (r *Reconciler) SetupWithManager(mgr manager.Manager) error {
 
 // Reconcile implements reconcile.TypedReconciler.
 func (r *Reconciler) Reconcile(ctx context.Context, _ delivery.Fleet) (reconcile.Result, error) {
+	if rest := time.Until(r.restUntil); rest > 0 {
+		return reconcile.Result{RequeueAfter: rest}, nil
+	}
 	if err := r.readSettings(ctx); err != nil {
 		return reconcile.Result{}, err
 	}
@@ -79,6 +88,7 @@ func (r *Reconciler) Reconcile(ctx context.Context, _ delivery.Fleet) (reconcile
 	if err != nil {
 		return reconcile.Result{}, err
 	}
+	r.restUntil = time.Now().Add(time.Duration(len(clusters)) * restPerCluster)
 	slices.SortFunc(clusters, func(a, b *fleet.Cluster) int { return a.ID.Compare(b.ID) })
 
 	var base plan.Steering
@@ -113,7 +123,7 @@ func (r *Reconciler) Reconcile(ctx context.Context, _ delivery.Fleet) (reconcile
 	pace(members, maxUpdate)
 	for _, m := range members {
 		steering := base
-		steering.Agent, steering.Hub = m.offered, &m.wanted.Endpoint
+		steering.Agent, steering.Hub = m.offered, new(m.wanted.Endpoint)
 		if m.invalid != nil {
 			steering.Hub = boxes[m].Steering().Hub
 		}

@@ -23,6 +23,7 @@ type member struct {
 	// paced by itself, so that one cluster's bad settings hold up nobody else.
 	group string
 
+	// wanted is copied from, never pointed into, or each Plan would keep a list of all clusters in memory.
 	wanted install.Agent
 	// invalid says why nothing is wanted.
 	invalid error
@@ -80,10 +81,10 @@ func pace(members []*member, maxUpdate intstr.IntOrString) {
 			switch {
 			case m.cluster.Frozen():
 			case m.isOffered(), m.isDone() && m.offered != nil:
-				m.offered = &m.wanted.Workload // Its timeout may differ, or it calls off an update.
+				m.offered = new(m.wanted.Workload) // Its timeout may differ, or it calls off an update.
 			case m.isDone() || !m.isHeard():
 			case free > 0:
-				m.offered, free = &m.wanted.Workload, free-1
+				m.offered, free = new(m.wanted.Workload), free-1
 			case holder != nil && (holder.hasRejected() || !holder.isHeard()):
 				m.behind = holder
 			}

@@ -46,6 +46,8 @@ type Reconciler struct {
 	SilenceTimeout time.Duration
 
 	heartbeats heartbeats
+	// reports holds what was last decoded, by mailbox.
+	reports sync.Map
 
 	// startedAt is when this process began to listen, before which no silence counts.
 	startedAt func() time.Time
@@ -66,12 +68,7 @@ func (r *Reconciler) SetupWithManager(mgr manager.Manager) error {
 		Watches(&capstanv1.ClusterAgent{}, reconciling.Enqueue(func(_ context.Context, agent client.Object) []fleet.ClusterID {
 			return []fleet.ClusterID{directory.IDOfAgent(agent.(*capstanv1.ClusterAgent))}
 		})).
-		Watches(&configv1.ClusterSummary{}, reconciling.Enqueue(func(_ context.Context, summary client.Object) []fleet.ClusterID {
-			if _, id, _ := fleet.PairOf(summary.(*configv1.ClusterSummary)); id.Type == configv1.ClusterTypeCapi {
-				return []fleet.ClusterID{id}
-			}
-			return nil
-		}), builder.WithPredicates(predicate.Funcs{UpdateFunc: never})).
+		Watches(&configv1.ClusterSummary{}, reconciling.Enqueue(directory.ClusterAPIOfSummary), builder.WithPredicates(predicate.Funcs{UpdateFunc: never})).
 		Watches(&coordinationv1.Lease{}, reconciling.Enqueue(r.Clusters.InMailbox), builder.WithPredicates(r.leaseEvents())).
 		Watches(&capstanv1.Report{}, reconciling.Enqueue(r.Clusters.InMailbox), builder.WithPredicates(
 			predicate.Funcs{UpdateFunc: func(e event.UpdateEvent) bool {

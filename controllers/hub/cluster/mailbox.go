@@ -48,6 +48,7 @@ func (r *Reconciler) reconcileMailbox(ctx context.Context, name string) (reconci
 		return reconcile.Result{}, err
 	}
 	r.heartbeats.forget(name)
+	r.reports.Delete(name)
 	if err := mailbox.Delete(ctx, r.Client, name); err != nil {
 		return reconcile.Result{}, err
 	}

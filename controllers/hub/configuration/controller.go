@@ -12,7 +12,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/cache"
-	"k8s.io/apimachinery/pkg/util/validation"
+	"k8s.io/client-go/util/workqueue"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/event"
@@ -32,8 +32,13 @@ import (
 
 // +kubebuilder:rbac:groups=config.projectsveltos.io,resources=clusterconfigurations,verbs=get;list;watch;create;update;delete
 
-// minInterval is the least time between two writes for one cluster, however often its agent reports.
-const minInterval = 250 * time.Millisecond
+const (
+	// minInterval is the least time between two writes for one cluster, however often its agent reports.
+	minInterval = 250 * time.Millisecond
+
+	// summaryDelay lets the summaries that change together be looked at together. They add only the charts' repositories.
+	summaryDelay = time.Second
+)
 
 // Reconciler reconciles the ClusterConfiguration of one cluster at a time.
 type Reconciler struct {
@@ -52,16 +57,16 @@ func (r *Reconciler) SetupWithManager(mgr manager.Manager) error {
 	r.Local.OnHoldings(r.localChanged.Wake)
 	isHoldings := predicate.NewPredicateFuncs(func(report client.Object) bool { return report.GetName() == mailbox.HoldingsName })
 	repositoriesChanged := predicate.Funcs{UpdateFunc: func(e event.UpdateEvent) bool {
-		return !maps.Equal(repositoriesOf(*e.ObjectOld.(*configv1.ClusterSummary)), repositoriesOf(*e.ObjectNew.(*configv1.ClusterSummary)))
+		return e.ObjectOld.GetGeneration() != e.ObjectNew.GetGeneration() && !maps.Equal(repositoriesOf(*e.ObjectOld.(*configv1.ClusterSummary)), repositoriesOf(*e.ObjectNew.(*configv1.ClusterSummary)))
 	}}
 
 	return reconciling.NewController[fleet.ClusterID](mgr, "configuration", 2).
 		WatchesRawSource(&r.localChanged).
 		WatchesRawSource(directory.Source(r.Clusters, directory.Itself)).
 		Watches(&capstanv1.Report{}, reconciling.Enqueue(r.Clusters.InMailbox), builder.WithPredicates(isHoldings)).
-		Watches(&configv1.ClusterSummary{}, reconciling.Enqueue(func(_ context.Context, summary client.Object) []fleet.ClusterID {
+		Watches(&configv1.ClusterSummary{}, reconciling.Handle(func(_ context.Context, summary client.Object, queue workqueue.TypedRateLimitingInterface[fleet.ClusterID]) {
 			_, cluster, _ := fleet.PairOf(summary.(*configv1.ClusterSummary))
-			return []fleet.ClusterID{cluster}
+			reconciling.AddLater(queue, summaryDelay, cluster)
 		}), builder.WithPredicates(repositoriesChanged)).
 		Watches(&configv1.ClusterConfiguration{}, reconciling.Enqueue(func(_ context.Context, configuration client.Object) []fleet.ClusterID {
 			return ownersOf(configuration)
@@ -145,7 +150,7 @@ func desired(cluster *fleet.Cluster, stored *configv1.ClusterConfiguration, stat
 	key, owner := cluster.ID.AgentKey(), cluster.ID.Reference()
 	configuration := &configv1.ClusterConfiguration{TypeMeta: stored.TypeMeta, ObjectMeta: *stored.ObjectMeta.DeepCopy(), Status: status}
 	configuration.Namespace, configuration.Name = key.Namespace, key.Name
-	metav1.SetMetaDataLabel(&configuration.ObjectMeta, configv1.ClusterNameLabel, fleet.Fit(cluster.ID.Name, validation.LabelValueMaxLength))
+	metav1.SetMetaDataLabel(&configuration.ObjectMeta, configv1.ClusterNameLabel, fleet.LabelValue(cluster.ID.Name))
 	metav1.SetMetaDataLabel(&configuration.ObjectMeta, configv1.ClusterTypeLabel, string(cluster.ID.Type))
 	configuration.OwnerReferences = []metav1.OwnerReference{{APIVersion: owner.APIVersion, Kind: owner.Kind, Name: owner.Name, UID: cluster.Object.GetUID()}}
 	return configuration

@@ -51,7 +51,7 @@ func statusOf(remote *plan.Holdings, onHub []plan.Holding, repositories map[rele
 		add(feature, holding, where, repositories)
 	}
 
-	for _, profile := range slices.SortedFunc(maps.Keys(byProfile), func(a, b plan.Profile) int { return cmp.Compare(a.String(), b.String()) }) {
+	for _, profile := range slices.SortedFunc(maps.Keys(byProfile), plan.Profile.Compare) {
 		var features []configv1.DeployedFeature
 		for _, id := range plan.FeatureIDs {
 			if feature := byProfile[profile][id]; feature != nil {

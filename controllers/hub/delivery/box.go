@@ -6,13 +6,14 @@ import (
 	"reflect"
 	"slices"
 	"sync"
+	"time"
 
 	"golang.org/x/time/rate"
 	"k8s.io/apimachinery/pkg/util/rand"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	capstanv1 "capstan.dev/capstan/api/capstan/v1alpha1"
 	configv1 "capstan.dev/capstan/api/config/v1beta1"
+	"capstan.dev/capstan/controllers/hub/sharing"
 	"capstan.dev/capstan/pkg/content"
 	"capstan.dev/capstan/pkg/mailbox"
 	"capstan.dev/capstan/pkg/plan"
@@ -56,9 +57,11 @@ type Box struct {
 	name  string
 	depot *content.Depot
 	wake  func()
+	// features is shared by all boxes.
+	features sharing.Pool[[]plan.Feature]
 
 	// These belong to the cluster's reconcile.
-	announced map[client.ObjectKey]Progress
+	announced view
 	upcoming  map[plan.Profile]*upcoming
 
 	// writing guards the next three, and is held while the Plan is read or written.
@@ -68,24 +71,19 @@ type Box struct {
 	// writer is new after each read, since what was read may be from another past.
 	writer string
 
-	mu        sync.Mutex
-	published *plan.Plan
+	mu sync.Mutex
+	view
+	gathering gathering
 	// doubted is set when the stored Plan may not be the published one.
 	doubted bool
 	// unwritten is set while no Plan is stored.
 	unwritten bool
-	writeErr  error
-	renders   map[plan.Profile]*Render
+	// admitted holds the profiles that Admit has given a place.
+	admitted map[plan.Profile]bool
 	// steering is nil until it is first staged.
 	steering *plan.Steering
 
-	report        *plan.Report
-	reportVersion string
-
-	// predictions is nil until it has been read, and empty if it cannot be.
-	predictions        *plan.Predictions
-	predictionsErr     error
-	predictionsVersion string
+	reportVersion, predictionsVersion string
 }
 
 // load reads the Plan, unless it is known.
@@ -107,6 +105,7 @@ func (b *Box) load(ctx context.Context) error {
 	defer b.mu.Unlock()
 	switch {
 	case stored != nil:
+		sharePlan(stored, b.features)
 		b.published, b.unwritten = stored, false
 	case b.published != nil:
 		// It was deleted or damaged under us, and is written again as it was.
@@ -141,6 +140,7 @@ func (b *Box) read(object *capstanv1.Report) (newAgent bool) {
 	if err != nil {
 		report = &plan.Report{}
 	}
+	shareReport(report)
 	newAgent = b.report != nil && b.report.Agent != report.Agent
 	b.report, b.reportVersion = report, object.ResourceVersion
 	return newAgent
@@ -159,8 +159,13 @@ func (b *Box) readPredictions(object *capstanv1.Report) {
 func (b *Box) Stage(profile plan.Profile, render *Render) {
 	b.mu.Lock()
 	changed := !reflect.DeepEqual(b.renders[profile], render)
-	if b.renders[profile] = render; render == nil {
+	if changed {
+		b.gathering.arrived(profile, time.Now())
+		b.renders[profile] = render
+	}
+	if render == nil {
 		delete(b.renders, profile)
+		delete(b.admitted, profile)
 	}
 	b.mu.Unlock()
 	if changed {
@@ -184,6 +189,13 @@ func (b *Box) Steering() plan.Steering {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	return *cmp.Or(b.steering, &b.published.Steering)
+}
+
+// Size returns how many profiles the agent has to serve.
+func (b *Box) Size() int {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return max(len(b.renders), len(b.published.Entries)+len(b.published.Withdrawals))
 }
 
 // Agent returns what the agent says about itself.

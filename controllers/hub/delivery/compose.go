@@ -5,6 +5,8 @@ import (
 	"reflect"
 	"slices"
 
+	"k8s.io/utils/ptr"
+
 	"capstan.dev/capstan/pkg/content"
 	"capstan.dev/capstan/pkg/plan"
 	"capstan.dev/capstan/pkg/selection"
@@ -55,13 +57,13 @@ type orders struct {
 }
 
 // compose returns the Plan that follows old, or nil if old is still right.
-// A Plan is not written only to say that renders are pending, or that labels have changed.
+// A Plan is not written only to say that renders are pending or that labels have changed, nor to forget one withdrawal among many.
 func compose(old *plan.Plan, orders orders, report *plan.Report) *plan.Plan {
 	if orders.frozen {
 		return freeze(old, orders)
 	}
 	shares, labels := orders.shares, orders.labels
-	if sameJSON(old, next(old, shares, report, false)) && sameSteering(old.Steering, orders.steering) && sameJSON(old.Checks, orders.checks) {
+	if sameOrders(old, next(old, shares, report, false)) && sameSteering(old.Steering, orders.steering) && sameJSON(old.Checks, orders.checks) {
 		return nil
 	}
 	composed := next(old, shares, report, true)
@@ -86,25 +88,29 @@ func freeze(old *plan.Plan, orders orders) *plan.Plan {
 	return &paused
 }
 
-func next(old *plan.Plan, shares []share, report *plan.Report, markPending bool) *plan.Plan {
+// next puts in what is not worth a write of its own only if the Plan is being written anyway.
+func next(old *plan.Plan, shares []share, report *plan.Report, writing bool) *plan.Plan {
 	composed := &plan.Plan{Epoch: old.Epoch, Sequence: old.Sequence, Lineage: old.Lineage, Steering: old.Steering, Labels: old.Labels, Checks: old.Checks}
-	byProfile := map[plan.Profile]share{}
+	byProfile := make(map[plan.Profile]share, len(shares))
 	for _, s := range shares {
 		byProfile[s.profile] = s
 		if s.withdrawal != nil {
 			composed.Withdrawals = append(composed.Withdrawals, *s.withdrawal)
-		} else if entry := s.entry(old, markPending); entry != nil {
+		} else if entry := s.entry(old, writing); entry != nil {
 			composed.Entries = append(composed.Entries, *entry)
 		}
 	}
 	// A withdrawal stays until it is carried out and its summary has seen that, unless its profile returns.
+	othersToGo := !writing && len(composed.Withdrawals) > 0
 	for _, withdrawal := range old.Withdrawals {
-		if s := byProfile[withdrawal.Profile]; s.verdict != selection.Wanted && s.withdrawal == nil && !slices.Contains(report.Withdrawn, withdrawal.ID) {
+		// One with prerequisites would tie their removal to that of its own dependants.
+		stays := !slices.Contains(report.Withdrawn, withdrawal.ID) || othersToGo && len(withdrawal.DependsOn) == 0
+		if s := byProfile[withdrawal.Profile]; s.verdict != selection.Wanted && s.withdrawal == nil && stays {
 			composed.Withdrawals = append(composed.Withdrawals, withdrawal)
 		}
 	}
-	slices.SortFunc(composed.Entries, func(a, b plan.Entry) int { return cmp.Compare(a.Profile.String(), b.Profile.String()) })
-	slices.SortFunc(composed.Withdrawals, func(a, b plan.Withdrawal) int { return cmp.Compare(a.Profile.String(), b.Profile.String()) })
+	slices.SortFunc(composed.Entries, func(a, b plan.Entry) int { return a.Profile.Compare(b.Profile) })
+	slices.SortFunc(composed.Withdrawals, func(a, b plan.Withdrawal) int { return a.Profile.Compare(b.Profile) })
 
 	for i := range composed.Withdrawals {
 		withdrawal := &composed.Withdrawals[i]
@@ -152,46 +158,63 @@ func (s share) entry(old *plan.Plan, markPending bool) *plan.Entry {
 // fill puts a render into an entry. A feature that did not render stays as the previous entry, which may be nil, had it.
 func (r *Render) fill(entry, previous *plan.Entry, sequence int64) {
 	entry.Revision, entry.DryRun, entry.Incomplete = r.Revision, r.DryRun, r.Incomplete || r.Pending && entry.Incomplete
-	entry.Features, entry.Proposed, entry.Kept, entry.Reserved, entry.Refresh = nil, nil, nil, nil, r.Refresh
+	entry.Reserved, entry.Refresh = nil, r.Refresh
 	if !r.DryRun {
 		entry.DependsOn, entry.Reserved = r.DependsOn, r.Reserved
 	}
-	add := func(features *[]plan.Feature, feature *plan.Feature) {
-		if feature != nil {
-			*features = append(*features, *feature)
-		}
-	}
+	var features, proposed, kept []*plan.Feature
 	for _, id := range plan.FeatureIDs {
 		if !r.DryRun {
-			add(&entry.Features, merge(previous.LastOrdered(id), r.Features[id], r.Revision, sequence))
+			features = append(features, merge(previous.LastOrdered(id), r.Features[id], r.Revision, sequence))
 			continue
 		}
-		add(&entry.Kept, previous.LastOrdered(id))
+		kept = append(kept, previous.LastOrdered(id))
 		// An earlier proposal is no last good state: a prediction for it would mislead.
 		if r.Features[id] != nil || r.Pending {
-			add(&entry.Proposed, merge(previous.Proposal(id), r.Features[id], r.Revision, sequence))
+			proposed = append(proposed, merge(previous.Proposal(id), r.Features[id], r.Revision, sequence))
 		}
 	}
+	entry.Features, entry.Proposed, entry.Kept = collect(features, entry.Features), collect(proposed, entry.Proposed), collect(kept, entry.Kept)
+}
+
+// collect lists the features that are not nil. If they point at just the elements of before, it returns that, which is quick to compare.
+func collect(features []*plan.Feature, before []plan.Feature) (list []plan.Feature) {
+	features = slices.DeleteFunc(features, func(feature *plan.Feature) bool { return feature == nil })
+	unchanged := len(features) == len(before)
+	for i := 0; unchanged && i < len(before); i++ {
+		unchanged = features[i] == &before[i]
+	}
+	if unchanged {
+		return before
+	}
+	list = slices.Grow(list, len(features))
+	for _, feature := range features {
+		list = append(list, *feature)
+	}
+	return list
 }
 
 // merge keeps a feature as it was unless a complete render changes what is deployed or where it is stored.
 func merge(published, rendered *plan.Feature, revision string, sequence int64) *plan.Feature {
-	if rendered == nil {
+	deployed := rendered != nil && published != nil && published.Hash == rendered.Hash
+	if rendered == nil || deployed && slices.EqualFunc(published.Parts, rendered.Parts, sameOrigin) {
 		return published
 	}
 	merged := *rendered
 	merged.Revision, merged.Since = revision, sequence
-	if published != nil && published.Hash == rendered.Hash {
-		if slices.Equal(published.Refs(), rendered.Refs()) && sameSources(published, rendered) {
-			return published
-		}
+	if deployed {
 		merged.Revision, merged.Since = published.Revision, published.Since
 	}
 	return &merged
 }
 
-func sameSources(a, b *plan.Feature) bool {
-	return slices.EqualFunc(a.Parts, b.Parts, func(a, b plan.Part) bool { return a.Source == b.Source && reflect.DeepEqual(a.Chart, b.Chart) })
+// sameOrigin is for parts that deploy the same.
+func sameOrigin(a, b plan.Part) bool {
+	return a.Source == b.Source && a.Content.Name == b.Content.Name && a.Content.Shared == b.Content.Shared && ptr.Equal(a.Chart, b.Chart)
+}
+
+func sameOrders(a, b *plan.Plan) bool {
+	return a.Paused == b.Paused && slices.EqualFunc(a.Entries, b.Entries, sameJSON) && slices.EqualFunc(a.Withdrawals, b.Withdrawals, sameJSON)
 }
 
 // sameSteering goes by hashes, since a Deployment is not quite the same after a trip through JSON.

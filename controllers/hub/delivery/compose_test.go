@@ -87,6 +87,20 @@ func TestWithdrawalLastsUntilAnsweredOrCancelled(t *testing.T) {
 	g.Expect(returned.Entry(cni)).NotTo(BeNil())
 }
 
+func TestWithdrawalsThatEndOneByOneAreForgottenTogether(t *testing.T) {
+	g, other := NewWithT(t), withdrawn(successor)
+	other.withdrawal.ID = "second"
+	ordered, answer := after(running(), withdrawn(cni), other), &plan.Report{Withdrawn: []string{"first", "second"}}
+
+	g.Expect(compose(ordered, orders{shares: []share{other}}, answer)).To(BeNil())
+	g.Expect(compose(ordered, orders{}, answer).Withdrawals).To(BeEmpty())
+	returned := compose(ordered, orders{shares: []share{other, wanted(cni, rendered("r1", "one"))}}, answer)
+	g.Expect(returned.Withdrawals).To(ConsistOf(HaveField("ID", "second")))
+
+	ordered.Withdrawal(cni).DependsOn = []plan.Profile{successor}
+	g.Expect(compose(ordered, orders{shares: []share{other}}, answer).Withdrawals).To(ConsistOf(HaveField("ID", "second")))
+}
+
 func TestWithdrawalWaitsForASuccessor(t *testing.T) {
 	g := NewWithT(t)
 	leaving, broken := withdrawn(cni), wanted(successor, rendered("s1", ""))

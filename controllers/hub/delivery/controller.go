@@ -9,9 +9,11 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/util/resourceversion"
+	"k8s.io/client-go/util/workqueue"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/event"
+	"sigs.k8s.io/controller-runtime/pkg/log"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	"sigs.k8s.io/controller-runtime/pkg/predicate"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
@@ -22,6 +24,7 @@ import (
 	"capstan.dev/capstan/controllers/hub/inputs"
 	"capstan.dev/capstan/controllers/hub/reconciling"
 	"capstan.dev/capstan/controllers/hub/revisions"
+	"capstan.dev/capstan/controllers/hub/sight"
 	"capstan.dev/capstan/pkg/fleet"
 	"capstan.dev/capstan/pkg/mailbox"
 	"capstan.dev/capstan/pkg/plan"
@@ -39,6 +42,7 @@ type Reconciler struct {
 	Office    *Office
 	Revisions *revisions.Library
 	Selection selection.Rules
+	Sight     *sight.Sight
 
 	// Inputs and Features are for learning what a revision names before a cluster's turn has come.
 	Inputs   *inputs.Live
@@ -48,15 +52,18 @@ type Reconciler struct {
 // SetupWithManager adds the controller.
 func (r *Reconciler) SetupWithManager(mgr manager.Manager) error {
 	r.Revisions.OnPublish(func(_ context.Context, profile fleet.ProfileID) {
-		for _, id := range r.Office.mentioning(profile.InPlan()) {
-			r.Office.staged.Wake(id)
-		}
+		ids := r.Office.mentioning(profile.InPlan())
+		r.Office.staged.WakeLater(editDelay(len(ids)), ids...)
 	})
 	mentioning := reconciling.Enqueue(func(_ context.Context, profile client.Object) []fleet.ClusterID {
 		return r.Office.mentioning(fleet.ProfileIDOf(profile).InPlan())
 	})
+	mentioningLater := reconciling.Handle(func(_ context.Context, profile client.Object, queue workqueue.TypedRateLimitingInterface[fleet.ClusterID]) {
+		ids := r.Office.mentioning(fleet.ProfileIDOf(profile).InPlan())
+		reconciling.AddLater(queue, editDelay(len(ids)), ids...)
+	})
 	specChanged := predicate.Or[client.Object](predicate.GenerationChangedPredicate{}, predicate.AnnotationChangedPredicate{})
-	standingChanged := builder.WithPredicates(reconciling.StandingChanged())
+	edited, marked := builder.WithPredicates(predicate.GenerationChangedPredicate{}), builder.WithPredicates(isMarked())
 	isStatus := predicate.NewPredicateFuncs(func(report client.Object) bool { return report.GetName() != mailbox.HoldingsName })
 	isPlan := predicate.NewPredicateFuncs(func(secret client.Object) bool { return secret.GetName() == mailbox.PlanName })
 	isPlan.DeleteFunc = func(e event.DeleteEvent) bool {
@@ -70,11 +77,23 @@ func (r *Reconciler) SetupWithManager(mgr manager.Manager) error {
 			_, cluster, _ := fleet.PairOf(summary.(*configv1.ClusterSummary))
 			return []fleet.ClusterID{cluster}
 		}), builder.WithPredicates(specChanged)).
-		Watches(&configv1.ClusterProfile{}, mentioning, standingChanged).
-		Watches(&configv1.Profile{}, mentioning, standingChanged).
+		Watches(&configv1.ClusterProfile{}, mentioningLater, edited).
+		Watches(&configv1.Profile{}, mentioningLater, edited).
+		Watches(&configv1.ClusterProfile{}, mentioning, marked).
+		Watches(&configv1.Profile{}, mentioning, marked).
 		Watches(&capstanv1.Report{}, reconciling.Enqueue(r.Clusters.InMailbox), builder.WithPredicates(isStatus)).
 		Watches(inputs.Metadata(render.SecretKind), reconciling.Enqueue(r.Clusters.InMailbox), builder.WithPredicates(isPlan)).
 		Complete(reconciling.Quiet(r))
+}
+
+// editDelay has profiles that are edited together looked at together. What an edit deploys does not wait for it, since a render wakes its cluster.
+func editDelay(clusters int) time.Duration {
+	return planInterval + time.Duration(clusters)*time.Millisecond
+}
+
+// isMarked passes the changes to a profile's standing, such as a pause, that come without a new spec.
+func isMarked() predicate.Predicate {
+	return predicate.And(reconciling.StandingChanged(), predicate.Not[client.Object](predicate.GenerationChangedPredicate{}))
 }
 
 // Reconcile implements reconcile.TypedReconciler.
@@ -90,16 +109,23 @@ func (r *Reconciler) Reconcile(ctx context.Context, id fleet.ClusterID) (reconci
 	if cluster.Agent == nil {
 		return reconcile.Result{}, nil // It has no mailbox yet.
 	}
-	summaries, err := reconciling.SummariesOfCluster(ctx, r.Client, id)
-	if err != nil {
-		return reconcile.Result{}, err
-	}
 	box, err := r.Office.Open(ctx, cluster)
 	if err != nil {
 		return reconcile.Result{}, err
 	}
-	defer r.announce(box, summaries)
+	if wait := box.gatherFor(); wait > 0 && !cluster.Frozen() {
+		return reconcile.Result{RequeueAfter: wait}, nil
+	}
+	defer r.announce(ctx, box, id)
+	return r.deliver(ctx, cluster, box)
+}
 
+// deliver reads a cluster's Report, and writes its Plan if that is no longer right.
+func (r *Reconciler) deliver(ctx context.Context, cluster *fleet.Cluster, box *Box) (reconcile.Result, error) {
+	summaries, err := reconciling.SummariesOfCluster(ctx, r.Client, cluster.ID)
+	if err != nil {
+		return reconcile.Result{}, err
+	}
 	hasMailbox, err := r.Office.readReport(ctx, box)
 	if err != nil || !hasMailbox {
 		return reconcile.Result{}, err
@@ -108,12 +134,19 @@ func (r *Reconciler) Reconcile(ctx context.Context, id fleet.ClusterID) (reconci
 		return reconcile.Result{}, err
 	}
 
+	if r.isBehind(ctx, cluster) {
+		return reconcile.Result{RequeueAfter: sight.CatchUp}, nil
+	}
+
 	box.mu.Lock()
 	old, report, renders, unwritten := box.published, box.report, maps.Clone(box.renders), box.unwritten
 	box.mu.Unlock()
 	shares, err := r.sharesOf(ctx, cluster, summaries, old, renders)
 	if err != nil {
 		return reconcile.Result{}, err
+	}
+	if wait := box.await(shares, renders); wait > 0 && !cluster.Frozen() {
+		return reconcile.Result{RequeueAfter: wait}, nil
 	}
 	shares = withUnclaimed(shares, cluster.Agent, old, report)
 	given := orders{frozen: cluster.Frozen(), labels: cluster.Labels, steering: box.Steering(), checks: cluster.Checks, shares: shares}
@@ -137,18 +170,36 @@ func (r *Reconciler) Reconcile(ctx context.Context, id fleet.ClusterID) (reconci
 	return result, r.acknowledgeUnclaimed(ctx, cluster)
 }
 
+// isBehind reports whether the hub may have missed a change that bears on a cluster's Plan. What it
+// has seen of other kinds could then withdraw an add-on that has been wanted all along.
+func (r *Reconciler) isBehind(ctx context.Context, cluster *fleet.Cluster) bool {
+	kind := r.Sight.Behind(append([]string{cluster.ID.Reference().Kind, render.ConfigMapKind, render.SecretKind}, sight.SelectingKinds...)...)
+	if kind != "" {
+		log.FromContext(ctx).V(1).Info("Keeping the Plan as it is until a watch is back", "kind", kind)
+	}
+	return kind != ""
+}
+
 // announce wakes the summaries whose progress is not what they were last woken for.
-func (r *Reconciler) announce(box *Box, summaries []configv1.ClusterSummary) {
-	announced := make(map[client.ObjectKey]Progress, len(summaries))
+func (r *Reconciler) announce(ctx context.Context, box *Box, id fleet.ClusterID) {
+	before, now := box.announced, box.snapshot()
+	if box.announced = now; now.isSame(&before) {
+		return
+	}
+	// They are listed only now, so that one which is missing has yet to look for itself.
+	summaries, err := reconciling.SummariesOfCluster(ctx, r.Client, id)
+	reconciling.LogLookUp(ctx, err)
+	var moved []client.ObjectKey
 	for i := range summaries {
-		profile, _, _ := fleet.PairOf(&summaries[i])
-		key := client.ObjectKeyFromObject(&summaries[i])
-		announced[key] = box.Progress(profile.InPlan())
-		if !reflect.DeepEqual(announced[key], box.announced[key]) {
-			r.Office.Progressed.Wake(key)
+		owner, _, _ := fleet.PairOf(&summaries[i])
+		profile := owner.InPlan()
+		// One that has staged in between may have seen a prerequisite as it was in neither view.
+		restaged := now.renders[profile] != before.renders[profile] && now.renders[profile] != nil && len(now.renders[profile].DependsOn) > 0
+		if before.published == nil || restaged || !reflect.DeepEqual(before.progress(profile), now.progress(profile)) {
+			moved = append(moved, client.ObjectKeyFromObject(&summaries[i]))
 		}
 	}
-	box.announced = announced
+	r.Office.Progressed.WakeAll(moved)
 }
 
 // noticeForeignWrite reads the Plan again if the cache has seen a later one than this hub wrote.
@@ -181,6 +232,7 @@ func (b *Box) publish(ctx context.Context, composed *plan.Plan) (reconcile.Resul
 		}
 		return reconcile.Result{}, err
 	}
+	sharePlan(composed, b.features)
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	b.published, b.unwritten, b.writeErr = composed, false, nil

@@ -127,7 +127,7 @@ func TestPrerequisiteIsMetOnlyWithItsOwn(t *testing.T) {
 	published := after(&plan.Plan{},
 		wanted(cni, rendered("r1", "one")),
 		wanted(successor, edited(rendered("s1", "one"), func(r *Render) { r.DependsOn = []plan.Profile{cni} })))
-	box := &Box{published: published, report: &plan.Report{Sequence: published.Sequence}}
+	box := &Box{view: view{published: published, report: &plan.Report{Sequence: published.Sequence}}}
 	provision := func(profile plan.Profile) {
 		for _, feature := range published.Entry(profile).Features {
 			box.report.Features = append(box.report.Features, plan.FeatureReport{Profile: profile, ID: feature.ID, Hash: feature.Hash, Status: configv1.FeatureProvisioned})

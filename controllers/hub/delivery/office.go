@@ -12,6 +12,7 @@ import (
 
 	capstanv1 "capstan.dev/capstan/api/capstan/v1alpha1"
 	"capstan.dev/capstan/controllers/hub/reconciling"
+	"capstan.dev/capstan/controllers/hub/sharing"
 	"capstan.dev/capstan/pkg/content"
 	"capstan.dev/capstan/pkg/fleet"
 	"capstan.dev/capstan/pkg/mailbox"
@@ -29,9 +30,10 @@ type Fleet struct{}
 
 // Office holds the Box of every cluster.
 type Office struct {
-	cache   client.Reader
-	secrets corev1client.SecretsGetter
-	depot   *content.Depot
+	cache    client.Reader
+	secrets  corev1client.SecretsGetter
+	depot    *content.Depot
+	features sharing.Pool[[]plan.Feature]
 
 	// Progressed wakes the summary whose Progress has changed.
 	Progressed reconciling.Trigger[client.ObjectKey]
@@ -47,7 +49,7 @@ type Office struct {
 
 // NewOffice returns an Office.
 func NewOffice(cache client.Reader, secrets corev1client.SecretsGetter, depot *content.Depot) *Office {
-	return &Office{cache: cache, secrets: secrets, depot: depot, boxes: map[fleet.ClusterID]*Box{}}
+	return &Office{cache: cache, secrets: secrets, depot: depot, features: sharing.NewPool[[]plan.Feature](), boxes: map[fleet.ClusterID]*Box{}}
 }
 
 // Open returns a cluster's Box, with its stored Plan and Report read.
@@ -57,9 +59,9 @@ func (o *Office) Open(ctx context.Context, cluster *fleet.Cluster) (*Box, error)
 	box := o.boxes[id]
 	if box == nil || box.name != name {
 		box = &Box{
-			name: name, depot: o.depot, wake: func() { o.staged.Wake(id) },
+			name: name, depot: o.depot, features: o.features, wake: func() { o.staged.Wake(id) },
 			document: content.NewDocument[plan.Plan](o.secrets.Secrets(name), mailbox.PlanName, plan.Format),
-			pace:     rate.NewLimiter(rate.Every(planInterval), planBurst), renders: map[plan.Profile]*Render{},
+			pace:     rate.NewLimiter(rate.Every(planInterval), planBurst), view: view{renders: map[plan.Profile]*Render{}},
 		}
 		o.boxes[id] = box
 	}

@@ -1,6 +1,7 @@
 package delivery
 
 import (
+	"maps"
 	"slices"
 
 	"k8s.io/apimachinery/pkg/util/sets"
@@ -36,33 +37,7 @@ type Progress struct {
 func (b *Box) Progress(profile plan.Profile) Progress {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	progress := Progress{Entry: b.published.Entry(profile), Withdrawal: b.published.Withdrawal(profile), Reported: b.reportedOn(profile)}
-	if b.writeErr != nil {
-		progress.WriteErr = b.writeErr.Error()
-	}
-	if progress.Withdrawal != nil {
-		progress.Withdrawn = slices.Contains(b.report.Withdrawn, progress.Withdrawal.ID)
-		progress.LeftBehind = b.report.LeftBehind[progress.Withdrawal.ID]
-	}
-	if render := b.renders[profile]; render != nil {
-		progress.Unmet = b.unmet(render.DependsOn)
-	}
-	if progress.Entry != nil && progress.Entry.DryRun {
-		progress.Predicted = b.predictedOf(progress.Entry)
-	}
-	return progress
-}
-
-func (b *Box) predictedOf(entry *plan.Entry) map[configv1.FeatureID]plan.Prediction {
-	predicted := map[configv1.FeatureID]plan.Prediction{}
-	for _, feature := range entry.Proposed {
-		if b.predictionsErr != nil {
-			predicted[feature.ID] = plan.Prediction{Hash: feature.Hash, Error: b.predictionsErr.Error()}
-		} else if said := b.predictions.Feature(entry.Profile, feature.ID); said != nil {
-			predicted[feature.ID] = *said
-		}
-	}
-	return predicted
+	return b.progress(profile)
 }
 
 // Unmet returns those of the prerequisites that are not provisioned.
@@ -72,9 +47,66 @@ func (b *Box) Unmet(prerequisites []plan.Profile) []plan.Profile {
 	return b.unmet(prerequisites)
 }
 
-func (b *Box) unmet(prerequisites []plan.Profile) (unmet []plan.Profile) {
+// view is all that Progress is derived from. What it points to is replaced, never changed.
+type view struct {
+	published *plan.Plan
+	writeErr  error
+	renders   map[plan.Profile]*Render
+	report    *plan.Report
+
+	// predictions is nil until it has been read, and empty if it cannot be.
+	predictions    *plan.Predictions
+	predictionsErr error
+}
+
+// snapshot returns the view as it is now, to be read without the lock.
+func (b *Box) snapshot() view {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	snapshot := b.view
+	snapshot.renders = maps.Clone(b.renders)
+	return snapshot
+}
+
+// isSame may miss that two views say the same, but is quick.
+func (v *view) isSame(other *view) bool {
+	return v.published == other.published && v.report == other.report && v.predictions == other.predictions &&
+		v.writeErr == nil && other.writeErr == nil && maps.Equal(v.renders, other.renders)
+}
+
+func (v *view) progress(profile plan.Profile) Progress {
+	progress := Progress{Entry: v.published.Entry(profile), Withdrawal: v.published.Withdrawal(profile), Reported: v.reportedOn(profile)}
+	if v.writeErr != nil {
+		progress.WriteErr = v.writeErr.Error()
+	}
+	if progress.Withdrawal != nil {
+		progress.Withdrawn = slices.Contains(v.report.Withdrawn, progress.Withdrawal.ID)
+		progress.LeftBehind = v.report.LeftBehind[progress.Withdrawal.ID]
+	}
+	if render := v.renders[profile]; render != nil {
+		progress.Unmet = v.unmet(render.DependsOn)
+	}
+	if progress.Entry != nil && progress.Entry.DryRun {
+		progress.Predicted = v.predictedOf(progress.Entry)
+	}
+	return progress
+}
+
+func (v *view) predictedOf(entry *plan.Entry) map[configv1.FeatureID]plan.Prediction {
+	predicted := map[configv1.FeatureID]plan.Prediction{}
+	for _, feature := range entry.Proposed {
+		if v.predictionsErr != nil {
+			predicted[feature.ID] = plan.Prediction{Hash: feature.Hash, Error: v.predictionsErr.Error()}
+		} else if said := v.predictions.Feature(entry.Profile, feature.ID); said != nil {
+			predicted[feature.ID] = *said
+		}
+	}
+	return predicted
+}
+
+func (v *view) unmet(prerequisites []plan.Profile) (unmet []plan.Profile) {
 	for _, prerequisite := range prerequisites {
-		if !b.isProvisioned(prerequisite, sets.New[plan.Profile]()) {
+		if !v.isProvisioned(prerequisite, sets.New[plan.Profile]()) {
 			unmet = append(unmet, prerequisite)
 		}
 	}
@@ -82,16 +114,16 @@ func (b *Box) unmet(prerequisites []plan.Profile) (unmet []plan.Profile) {
 }
 
 // isProvisioned covers the profile's own prerequisites, but for those that have been seen.
-func (b *Box) isProvisioned(profile plan.Profile, seen sets.Set[plan.Profile]) bool {
+func (v *view) isProvisioned(profile plan.Profile, seen sets.Set[plan.Profile]) bool {
 	if seen.Has(profile) {
 		return true
 	}
 	seen.Insert(profile)
-	entry, reported := b.published.Entry(profile), b.reportedOn(profile)
+	entry, reported := v.published.Entry(profile), v.reportedOn(profile)
 	if entry == nil || entry.Pending || entry.Incomplete {
 		return false
 	}
-	if render := b.renders[profile]; render != nil && !entry.Paused && render.Revision != entry.Revision {
+	if render := v.renders[profile]; render != nil && !entry.Paused && render.Revision != entry.Revision {
 		return false
 	}
 	for _, feature := range entry.Features {
@@ -99,15 +131,15 @@ func (b *Box) isProvisioned(profile plan.Profile, seen sets.Set[plan.Profile]) b
 			return false
 		}
 	}
-	return !slices.ContainsFunc(entry.DependsOn, func(prerequisite plan.Profile) bool { return !b.isProvisioned(prerequisite, seen) })
+	return !slices.ContainsFunc(entry.DependsOn, func(prerequisite plan.Profile) bool { return !v.isProvisioned(prerequisite, seen) })
 }
 
-func (b *Box) reportedOn(profile plan.Profile) map[configv1.FeatureID]plan.FeatureReport {
-	entry, reports := b.published.Entry(profile), map[configv1.FeatureID]plan.FeatureReport{}
+func (v *view) reportedOn(profile plan.Profile) map[configv1.FeatureID]plan.FeatureReport {
+	entry, reports := v.published.Entry(profile), map[configv1.FeatureID]plan.FeatureReport{}
 	for _, id := range plan.FeatureIDs {
-		if said := b.report.Feature(profile, id); said != nil {
+		if said := v.report.Feature(profile, id); said != nil {
 			reported := *said
-			if feature := entry.Feature(id); feature != nil && (b.report.Epoch != b.published.Epoch || b.report.Sequence < feature.Since) {
+			if feature := entry.Feature(id); feature != nil && (v.report.Epoch != v.published.Epoch || v.report.Sequence < feature.Since) {
 				reported.Hash = ""
 			}
 			reports[id] = reported

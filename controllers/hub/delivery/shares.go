@@ -11,7 +11,6 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	capstanv1 "capstan.dev/capstan/api/capstan/v1alpha1"
 	configv1 "capstan.dev/capstan/api/config/v1beta1"
 	"capstan.dev/capstan/controllers/hub/reconciling"
 	"capstan.dev/capstan/pkg/fleet"
@@ -24,19 +23,6 @@ import (
 
 // WithdrawalID returns the id of the withdrawal that ends a summary.
 func WithdrawalID(summary *configv1.ClusterSummary) string { return string(summary.UID) }
-
-// IsAbandoned reports whether someone has asked to end a removal where it stands.
-func IsAbandoned(profile configv1.AnyProfile, summary *configv1.ClusterSummary) bool {
-	_, byProfile := profile.GetAnnotations()[capstanv1.AbandonRemovalAnnotation]
-	return byProfile || metav1.HasAnnotation(summary.ObjectMeta, capstanv1.AbandonRemovalAnnotation)
-}
-
-// IsPaused reports whether a summary's share of the Plan is to stay as it is.
-// The summary, which may be nil, inherits that from its profile.
-func IsPaused(profile configv1.AnyProfile, summary *configv1.ClusterSummary) bool {
-	_, byProfile := profile.GetAnnotations()[configv1.ClusterPausedAnnotation]
-	return byProfile || summary != nil && metav1.HasAnnotation(summary.ObjectMeta, configv1.ClusterPausedAnnotation)
-}
 
 // Prerequisites returns the profiles that a spec depends on, which are of its own profile's kind.
 func Prerequisites(profile plan.Profile, spec *configv1.ProfileSpec) (prerequisites []plan.Profile) {
@@ -76,7 +62,7 @@ func (r *Reconciler) sharesOf(ctx context.Context, cluster *fleet.Cluster, summa
 		s.dryRun = profile.GetSpec().SyncMode == configv1.SyncModeDryRun
 		s.protected = profile.GetSpec().Removal.Protected
 		deleted := summary != nil && summary.DeletionTimestamp != nil
-		s.paused = IsPaused(profile, summary) && (!deleted || !IsAbandoned(profile, summary))
+		s.paused = selection.IsSuspended(profile, summary) && (!deleted || !selection.IsAbandoned(profile, summary))
 		switch {
 		case s.paused && old.Withdrawal(s.profile) == nil:
 		case s.verdict == selection.Wanted && reconciling.IsStalled(profile):
@@ -120,7 +106,7 @@ func withdrawalOf(profile configv1.AnyProfile, summary *configv1.ClusterSummary,
 	spec, id := profile.GetSpec(), fleet.ProfileIDOf(profile).InPlan()
 	withdrawal := &plan.Withdrawal{
 		ID: WithdrawalID(summary), Profile: id, DependsOn: Prerequisites(id, spec),
-		Leave:  spec.StopMatchingBehavior == configv1.LeavePolicies || spec.SyncMode == configv1.SyncModeDryRun || IsAbandoned(profile, summary),
+		Leave:  spec.StopMatchingBehavior == configv1.LeavePolicies || spec.SyncMode == configv1.SyncModeDryRun || selection.IsAbandoned(profile, summary),
 		Checks: plan.Checks{PreDelete: spec.PreDeleteChecks, PostDelete: spec.PostDeleteChecks},
 	}
 	if entry := old.Entry(id); entry != nil && len(entry.DependsOn) > 0 {

@@ -21,8 +21,8 @@ import (
 
 // +kubebuilder:rbac:groups=apiextensions.k8s.io,resources=customresourcedefinitions,verbs=get;list;watch
 
-// ClusterCRD names the CRD whose presence means that Cluster API is installed.
-const ClusterCRD = "clusters.cluster.x-k8s.io"
+// clusterCRD names the CRD whose presence means that Cluster API is installed.
+const clusterCRD = "clusters.cluster.x-k8s.io"
 
 const syncTimeout = 30 * time.Second
 
@@ -49,7 +49,7 @@ func (d *Directory) followClusterAPI(ctx context.Context, mgr manager.Manager) e
 	}
 	return reconciling.NewController[string](mgr, "cluster-api", 1).
 		Watches(&apiextensionsv1.CustomResourceDefinition{}, reconciling.Enqueue(func(context.Context, client.Object) []string {
-			return []string{ClusterCRD}
+			return []string{clusterCRD}
 		}), builder.OnlyMetadata).
 		Complete(reconciling.Quiet(&clusterAPI{Directory: d, recorder: mgr.GetEventRecorder(reconciling.EventSource)}))
 }
@@ -78,7 +78,7 @@ func (c *clusterAPI) Reconcile(ctx context.Context, _ string) (reconcile.Result,
 		}
 		c.hasClusterAPI.Store(false)
 		for _, cluster := range clusters {
-			c.announce(cluster)
+			c.announce(nil, cluster)
 		}
 		return reconcile.Result{}, c.cache.RemoveInformer(ctx, &clusterv1.Cluster{})
 	}
@@ -98,7 +98,7 @@ func (c *clusterAPI) start(ctx context.Context) error {
 
 	clusters, err := c.List(ctx)
 	for _, cluster := range clusters {
-		c.announce(cluster)
+		c.announce(nil, cluster)
 	}
 	return err
 }
@@ -106,7 +106,7 @@ func (c *clusterAPI) start(ctx context.Context) error {
 // readClusterCRD returns nil if there is none.
 func readClusterCRD(ctx context.Context, reader client.Reader) (*apiextensionsv1.CustomResourceDefinition, error) {
 	crd := &apiextensionsv1.CustomResourceDefinition{}
-	if err := reader.Get(ctx, client.ObjectKey{Name: ClusterCRD}, crd); err != nil {
+	if err := reader.Get(ctx, client.ObjectKey{Name: clusterCRD}, crd); err != nil {
 		if client.IgnoreNotFound(err) == nil {
 			return nil, nil
 		}

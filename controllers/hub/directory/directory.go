@@ -38,7 +38,7 @@ type Directory struct {
 	hasClusterAPI atomic.Bool
 
 	mu          sync.Mutex
-	subscribers []func(*fleet.Cluster)
+	subscribers []func(before, after *fleet.Cluster)
 }
 
 // New returns a Directory, and adds to the manager what keeps it current.

@@ -21,21 +21,29 @@ import (
 // changes: as it was, and as it is. Unlike a watch, it covers a kind that is installed later.
 func Source[R comparable](d *Directory, requests func(context.Context, *fleet.Cluster) []R) source.TypedSource[R] {
 	return source.TypedFunc[R](func(ctx context.Context, queue workqueue.TypedRateLimitingInterface[R]) error {
-		enqueue := func(cluster *fleet.Cluster) {
-			for _, request := range requests(ctx, cluster) {
-				queue.Add(request)
+		d.OnChange(func(before, after *fleet.Cluster) {
+			for _, cluster := range []*fleet.Cluster{before, after} {
+				if cluster == nil {
+					continue
+				}
+				for _, request := range requests(ctx, cluster) {
+					queue.Add(request)
+				}
 			}
-		}
-		d.mu.Lock()
-		d.subscribers = append(d.subscribers, enqueue)
-		d.mu.Unlock()
-
+		})
 		clusters, err := d.List(ctx)
 		for _, cluster := range clusters {
-			enqueue(cluster)
+			reconciling.AddLater(queue, 0, requests(ctx, cluster)...)
 		}
 		return err
 	})
+}
+
+// OnChange has a function, which must not block, called for each cluster that changes. One of the two may be nil.
+func (d *Directory) OnChange(changed func(before, after *fleet.Cluster)) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	d.subscribers = append(d.subscribers, changed)
 }
 
 // Itself maps a cluster to a request of its own.
@@ -43,12 +51,20 @@ func Itself(_ context.Context, cluster *fleet.Cluster) []fleet.ClusterID {
 	return []fleet.ClusterID{cluster.ID}
 }
 
-func (d *Directory) announce(cluster *fleet.Cluster) {
+// ClusterAPIOfSummary maps a ClusterSummary to its cluster, if that is one of Cluster API's.
+func ClusterAPIOfSummary(_ context.Context, summary client.Object) []fleet.ClusterID {
+	if _, id, _ := fleet.PairOf(summary.(*configv1.ClusterSummary)); id.Type == configv1.ClusterTypeCapi {
+		return []fleet.ClusterID{id}
+	}
+	return nil
+}
+
+func (d *Directory) announce(before, after *fleet.Cluster) {
 	d.mu.Lock()
 	subscribers := d.subscribers
 	d.mu.Unlock()
 	for _, subscriber := range subscribers {
-		subscriber(cluster)
+		subscriber(before, after)
 	}
 }
 
@@ -59,21 +75,21 @@ func (d *Directory) follow(ctx context.Context, kind client.Object) error {
 		return fmt.Errorf("following %T: %w", kind, err)
 	}
 	events := context.WithoutCancel(ctx)
-	return d.onChange(ctx, kind, func(object client.Object) {
+	return d.announceChanges(ctx, kind, func(object client.Object) *fleet.Cluster {
 		cluster, err := d.withAgent(events, object)
-		if reconciling.LogLookUp(events, err); cluster != nil {
-			d.announce(cluster)
-		}
+		reconciling.LogLookUp(events, err)
+		return cluster
 	})
 }
 
 func (d *Directory) followAgents(ctx context.Context) error {
-	return d.onChange(ctx, &capstanv1.ClusterAgent{}, func(changed client.Object) {
+	return d.announceChanges(ctx, &capstanv1.ClusterAgent{}, func(changed client.Object) *fleet.Cluster {
 		agent := changed.(*capstanv1.ClusterAgent)
 		object, err := d.objectOf(ctx, IDOfAgent(agent))
-		if reconciling.LogLookUp(ctx, err); object != nil {
-			d.announce(fleet.NewCluster(object, agent, time.Now()))
+		if reconciling.LogLookUp(ctx, err); object == nil {
+			return nil
 		}
+		return fleet.NewCluster(object, agent, time.Now())
 	})
 }
 
@@ -82,25 +98,24 @@ func IDOfAgent(agent *capstanv1.ClusterAgent) fleet.ClusterID {
 	return fleet.ClusterID{Type: configv1.ClusterType(agent.Status.ClusterType), Namespace: agent.Namespace, Name: agent.Status.ClusterName}
 }
 
-func (d *Directory) onChange(ctx context.Context, kind client.Object, changed func(client.Object)) error {
+func (d *Directory) announceChanges(ctx context.Context, kind client.Object, clusterOf func(client.Object) *fleet.Cluster) error {
 	informer, err := d.cache.GetInformer(ctx, kind)
 	if err != nil {
 		return fmt.Errorf("following %T: %w", kind, err)
 	}
-	pass := func(object any) {
+	read := func(object any) *fleet.Cluster {
 		if tombstone, ok := object.(toolscache.DeletedFinalStateUnknown); ok {
 			object = tombstone.Obj
 		}
 		if object, ok := object.(client.Object); ok {
-			changed(object)
+			return clusterOf(object)
 		}
+		return nil
 	}
 	_, err = informer.AddEventHandler(toolscache.ResourceEventHandlerFuncs{
-		AddFunc: pass, DeleteFunc: pass,
-		UpdateFunc: func(old, object any) {
-			pass(old)
-			pass(object)
-		},
+		AddFunc:    func(object any) { d.announce(nil, read(object)) },
+		UpdateFunc: func(old, object any) { d.announce(read(old), read(object)) },
+		DeleteFunc: func(object any) { d.announce(read(object), nil) },
 	})
 	return err
 }

@@ -7,7 +7,6 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/apimachinery/pkg/util/wait"
@@ -19,6 +18,7 @@ import (
 	"capstan.dev/capstan/controllers/hub/directory"
 	"capstan.dev/capstan/controllers/hub/revisions"
 	"capstan.dev/capstan/pkg/content"
+	"capstan.dev/capstan/pkg/fleet"
 	"capstan.dev/capstan/pkg/mailbox"
 )
 
@@ -64,9 +64,8 @@ func (c *Collector) collect(ctx context.Context) error {
 		return err
 	}
 
-	var secrets metav1.PartialObjectMetadataList
-	secrets.SetGroupVersionKind(corev1.SchemeGroupVersion.WithKind("SecretList"))
-	if err := c.Cache.List(ctx, &secrets, client.MatchingLabels{capstanv1.ContentLabel: content.Loose}); err != nil {
+	secrets := fleet.MetadataList(corev1.SchemeGroupVersion.WithKind("Secret"))
+	if err := c.Cache.List(ctx, secrets, client.MatchingLabels{capstanv1.ContentLabel: content.Loose}); err != nil {
 		return err
 	}
 	var errs []error

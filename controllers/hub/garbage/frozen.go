@@ -4,9 +4,8 @@ import (
 	"context"
 
 	"k8s.io/apimachinery/pkg/util/sets"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	configv1 "capstan.dev/capstan/api/config/v1beta1"
+	"capstan.dev/capstan/controllers/hub/reconciling"
 	"capstan.dev/capstan/controllers/hub/revisions"
 	"capstan.dev/capstan/pkg/content"
 	"capstan.dev/capstan/pkg/fleet"
@@ -58,15 +57,16 @@ func (c *Collector) namedIDs(ctx context.Context) (revisionIDs, contentIDs sets.
 		ofRevisions, ofContent := c.Revisions.Needs(profile)
 		revisionIDs.Insert(ofRevisions...)
 		contentIDs.Insert(ofContent...)
-	}
-	var summaries configv1.ClusterSummaryList
-	if err := c.Cache.List(ctx, &summaries, client.UnsafeDisableDeepCopy); err != nil {
-		return nil, nil, err
-	}
-	for i := range summaries.Items {
-		spec := &summaries.Items[i].Spec
-		revisionIDs.Insert(spec.Revision, spec.Rollout.LastGoodRevision, spec.Rollout.LiveRevision)
-		contentIDs.Insert(spec.ClusterContent, spec.Rollout.LastGoodClusterContent, spec.Rollout.PromotedClusterContent)
+
+		summaries, err := reconciling.SummariesOfProfile(ctx, c.Cache, fleet.ProfileIDOf(profile))
+		if err != nil {
+			return nil, nil, err
+		}
+		for i := range summaries {
+			spec := &summaries[i].Spec
+			revisionIDs.Insert(spec.Revision, spec.Rollout.LastGoodRevision, spec.Rollout.LiveRevision)
+			contentIDs.Insert(spec.ClusterContent, spec.Rollout.LastGoodClusterContent, spec.Rollout.PromotedClusterContent)
+		}
 	}
 	return revisionIDs, contentIDs, nil
 }

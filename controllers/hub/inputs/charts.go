@@ -31,6 +31,7 @@ type chartFetcher struct {
 	key          content.Key
 	tracker      *tracker
 	turns        *turns
+	observer     FetchObserver
 
 	mu      sync.Mutex
 	fetches map[string]*chartFetch
@@ -135,7 +136,9 @@ func (f *chartFetcher) pursue(id string, request source.ChartRequest, fetch *cha
 
 func (f *chartFetcher) fetch(request source.ChartRequest) (plan.Chart, error) {
 	defer f.turns.take(source.Origin{URL: request.RepositoryURL})()
+	began := time.Now()
 	fetched, err := f.repositories.Fetch(f.lifetime, request)
+	f.observer.chart(began, err)
 	if err != nil {
 		return plan.Chart{}, &render.Error{Reason: plan.ReasonFetchFailed, Cause: err}
 	}

@@ -130,7 +130,9 @@ func (p *poller) poll(wanted map[string]render.TreeRequest) (next view, retry bo
 	if p.snapshot == nil && len(p.packed) < len(wanted) {
 		known = ""
 	}
+	began := time.Now()
 	snapshot, err := p.trees.Download(p.lifetime, p.origin, known)
+	p.observer.tree(p.origin, began, err)
 	switch {
 	case err == nil && snapshot.Version == p.version:
 		p.snapshot = snapshot

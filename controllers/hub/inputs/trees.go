@@ -23,6 +23,7 @@ type treeFetcher struct {
 	depot    *content.Depot
 	tracker  *tracker
 	turns    *turns
+	observer FetchObserver
 	// room is for the snapshots that are kept between polls.
 	room *semaphore.Weighted
 

@@ -80,7 +80,7 @@ func (s *Share) Propose(features []plan.Feature, refresh string) {
 	d := s.d
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	o, held := d.ledger.Orders[s.pair.key()]
+	o, held := d.ledger.Orders[s.key]
 	features = slices.DeleteFunc(slices.Clone(features), func(feature plan.Feature) bool {
 		_, applied := o.Features[feature.ID]
 		return !applied && len(feature.Parts) == 0
@@ -100,7 +100,7 @@ func (s *Share) Predicted(id configv1.FeatureID) (_ plan.Prediction, known bool)
 	d := s.d
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	proposed := d.ledger.Orders[s.pair.key()].proposal(id)
+	proposed := d.ledger.Orders[s.key].proposal(id)
 	if proposed == nil {
 		return plan.Prediction{}, true
 	}
@@ -118,10 +118,10 @@ func (s *Share) EndDryRun() {
 	d := s.d
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	switch o := d.ledger.Orders[s.pair.key()]; {
+	switch o := d.ledger.Orders[s.key]; {
 	case !o.DryRun:
 	case len(o.Features) == 0:
-		delete(d.ledger.Orders, s.pair.key())
+		delete(d.ledger.Orders, s.key)
 		d.edited()
 	default:
 		o.DryRun, o.Proposed, o.Refresh = false, nil, ""

@@ -1,14 +1,12 @@
 package local
 
 import (
-	"encoding/json"
 	"fmt"
 	"maps"
 	"math"
 	"slices"
 
 	configv1 "capstan.dev/capstan/api/config/v1beta1"
-	"capstan.dev/capstan/pkg/content"
 	"capstan.dev/capstan/pkg/fleet"
 	"capstan.dev/capstan/pkg/inventory"
 	"capstan.dev/capstan/pkg/mailbox"
@@ -27,9 +25,10 @@ func confine(profile plan.Profile, id inventory.ID) error {
 }
 
 // compose returns the engine's Plan.
-func compose(l ledger) (*plan.Plan, error) {
+func compose(l ledger, known *parts) (*plan.Plan, error) {
+	known.begin()
 	keys := slices.Sorted(maps.Keys(l.Orders))
-	keepers, err := keepersOf(l, keys)
+	keepers, err := keepersOf(l, keys, known)
 	if err != nil {
 		return nil, err
 	}
@@ -42,7 +41,7 @@ func compose(l ledger) (*plan.Plan, error) {
 			composed.Withdrawals = append(composed.Withdrawals, withdrawal)
 			continue
 		}
-		entry, err := keepers.entryOf(o)
+		entry, err := keepers.entryOf(o, known)
 		if err != nil {
 			return nil, err
 		}
@@ -51,7 +50,7 @@ func compose(l ledger) (*plan.Plan, error) {
 	return composed, nil
 }
 
-func (k keepers) entryOf(o order) (plan.Entry, error) {
+func (k keepers) entryOf(o order, known *parts) (plan.Entry, error) {
 	entry := plan.Entry{Profile: o.Pair.inPlan(), Paused: o.Paused, Protected: o.Protected && !o.Yielding, DryRun: o.DryRun, Refresh: o.Refresh}
 	features, into := o.Proposed, &entry.Proposed
 	if !o.DryRun {
@@ -63,7 +62,7 @@ func (k keepers) entryOf(o order) (plan.Entry, error) {
 		}
 	}
 	for _, rendered := range features {
-		feature, err := k.narrow(o, rendered)
+		feature, err := k.narrow(o, rendered, known)
 		if err != nil {
 			return entry, err
 		}
@@ -88,13 +87,13 @@ type claim struct {
 	since    int64
 }
 
-func claimOf(o order, feature plan.Feature, object plan.Object) (profileObject, claim) {
-	return profileObject{o.Pair.Profile, inventory.IDOf(object.Manifest)},
-		claim{cluster: o.Pair.Cluster, digest: content.DigestOf(object.Manifest), revision: feature.Revision, since: feature.Since}
+func claimOf(o order, feature plan.Feature, object objectOutline) (profileObject, claim) {
+	return profileObject{o.Pair.Profile, object.id},
+		claim{cluster: o.Pair.Cluster, digest: object.digest, revision: feature.Revision, since: feature.Since}
 }
 
 // keepersOf gives each object to the first cluster that has its newest revision.
-func keepersOf(l ledger, keys []string) (keepers, error) {
+func keepersOf(l ledger, keys []string, known *parts) (keepers, error) {
 	k := keepers{}
 	for _, key := range keys {
 		o := l.Orders[key]
@@ -103,11 +102,11 @@ func keepersOf(l ledger, keys []string) (keepers, error) {
 		}
 		for _, feature := range o.Features {
 			for _, part := range feature.Parts {
-				objects, err := decode(part)
+				outline, err := known.outlineOf(part)
 				if err != nil {
 					return nil, err
 				}
-				for _, object := range objects.Items {
+				for _, object := range outline.objects {
 					name, c := claimOf(o, feature, object)
 					if keeper, found := k[name]; !found || c.digest != keeper.digest && c.revision != keeper.revision && c.since > keeper.since {
 						k[name] = c
@@ -121,23 +120,18 @@ func keepersOf(l ledger, keys []string) (keepers, error) {
 
 // narrow returns a feature as the engine gets it. Two clusters that want different
 // content under one name at one revision both keep the object, and so one reports the conflict.
-func (k keepers) narrow(o order, rendered plan.Feature) (plan.Feature, error) {
-	parts := slices.Clone(rendered.Parts)
-	for i, part := range parts {
-		objects, err := decode(part)
-		if err != nil {
-			return plan.Feature{}, err
-		}
-		objects.Items = slices.DeleteFunc(objects.Items, func(object plan.Object) bool {
+func (k keepers) narrow(o order, rendered plan.Feature, known *parts) (plan.Feature, error) {
+	narrowed := slices.Clone(rendered.Parts)
+	for i, part := range narrowed {
+		ref, err := known.without(part, func(object objectOutline) bool {
 			name, c := claimOf(o, rendered, object)
 			keeper, kept := k[name]
 			return kept && keeper.cluster != c.cluster && (o.DryRun || keeper.digest == c.digest || keeper.revision != c.revision)
 		})
-		data, err := json.Marshal(objects)
 		if err != nil {
 			return plan.Feature{}, err
 		}
-		parts[i].Content = content.Inline(data)
+		narrowed[i].Content = ref
 	}
 
 	settings := rendered.Settings
@@ -147,14 +141,7 @@ func (k keepers) narrow(o order, rendered plan.Feature) (plan.Feature, error) {
 	if o.Yielding {
 		settings.Tier, settings.ContinueOnConflict = math.MaxInt32, true
 	}
-	feature := plan.NewFeature(rendered.ID, settings, parts)
+	feature := plan.NewFeature(rendered.ID, settings, narrowed)
 	feature.Revision = rendered.Revision
 	return feature, nil
-}
-
-func decode(part plan.Part) (objects plan.Objects, err error) {
-	if err := json.Unmarshal([]byte(part.Content.Inline), &objects); err != nil {
-		return objects, fmt.Errorf("reading what %s renders for the hub: %w", part.Source, err)
-	}
-	return objects, nil
 }

@@ -48,7 +48,7 @@ func TestAnObjectOfSeveralClustersHasOneKeeper(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			g := NewWithT(t)
-			composed, err := compose(ledgerOf(g, test.orders))
+			composed, err := compose(ledgerOf(g, test.orders), &parts{})
 			g.Expect(err).NotTo(HaveOccurred())
 			var keepers []string
 			for _, entry := range composed.Entries {
@@ -67,14 +67,14 @@ func TestAnObjectOfSeveralClustersHasOneKeeper(t *testing.T) {
 func TestAShareIsProtectedUntilItIsWithdrawn(t *testing.T) {
 	g := NewWithT(t)
 	d := &Deployer{ledger: ledgerOf(g, "a:r1:blue"), published: &plan.Plan{}}
-	share := &Share{d: d, pair: pair{Profile: fleet.ProfileID{Name: "dns"}, Cluster: fleet.ClusterID{Name: "a"}}}
+	share := d.shareOf(pair{Profile: fleet.ProfileID{Name: "dns"}, Cluster: fleet.ClusterID{Name: "a"}})
 	protected := func(want bool) OmegaMatcher { return HaveField("Entries", ConsistOf(HaveField("Protected", want))) }
 
 	share.Protect(true)
 	share.Apply("r2", plan.NewFeature(configv1.FeatureResources, plan.Settings{Tier: 5}, share.Latest(configv1.FeatureResources).Parts))
-	g.Expect(compose(d.ledger)).To(protected(true))
+	g.Expect(compose(d.ledger, &parts{})).To(protected(true))
 	share.Yield()
-	g.Expect(compose(d.ledger)).To(protected(false))
+	g.Expect(compose(d.ledger, &parts{})).To(protected(false))
 }
 
 func TestOnlyAProfileIsConfined(t *testing.T) {

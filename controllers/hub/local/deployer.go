@@ -50,6 +50,9 @@ type Deployer struct {
 
 	holdingsChanged func(fleet.ClusterID)
 
+	// parts belongs to Start.
+	parts parts
+
 	// ordered is notified when the ledger changes, and informed when more is known of how it stands.
 	ordered, informed broadcast.Signal
 
@@ -137,7 +140,7 @@ func (d *Deployer) load(ctx context.Context) (sequence int64, ok bool) {
 
 // publish stores the ledger before the engine hears of it, so that no restart goes back on an order.
 func (d *Deployer) publish(ctx context.Context, next ledger, changed bool) error {
-	composed, err := compose(next)
+	composed, err := compose(next, &d.parts)
 	if err == nil && changed {
 		if err = d.document.Save(ctx, &next); err != nil {
 			// The write may have happened all the same, and the next must name that version.

@@ -7,33 +7,24 @@ import (
 	"slices"
 
 	configv1 "capstan.dev/capstan/api/config/v1beta1"
-	"capstan.dev/capstan/pkg/content"
 	"capstan.dev/capstan/pkg/fleet"
 	"capstan.dev/capstan/pkg/plan"
 )
-
-// Storage is the render.Storage of Local items. They ride in the ledger, where no agent can read them.
-type Storage struct{}
-
-// Put implements render.Storage.
-func (Storage) Put(_ context.Context, data []byte, _ bool) (content.Ref, error) {
-	return content.Inline(data), nil
-}
-
-// Has implements render.Storage.
-func (Storage) Has(_ context.Context, ref content.Ref) (bool, error) { return ref.IsInline(), nil }
 
 // Share is what one profile applies to the hub for one cluster.
 type Share struct {
 	d    *Deployer
 	pair pair
+	key  string
 }
+
+func (d *Deployer) shareOf(p pair) *Share { return &Share{d: d, pair: p, key: p.key()} }
 
 // Open returns a Share. After a restart it waits until what is applied is known again, so that no status flickers.
 func (d *Deployer) Open(ctx context.Context, profile fleet.ProfileID, cluster fleet.ClusterID) (*Share, error) {
-	s := &Share{d: d, pair: pair{Profile: profile, Cluster: cluster}}
+	s := d.shareOf(pair{Profile: profile, Cluster: cluster})
 	return s, d.await(ctx, func() bool {
-		o, held := d.ledger.Orders[s.pair.key()]
+		o, held := d.ledger.Orders[s.key]
 		return d.loaded && (!held || d.resumed || d.report != nil && (!o.DryRun || d.predictions != nil))
 	})
 }
@@ -42,14 +33,14 @@ func (d *Deployer) Open(ctx context.Context, profile fleet.ProfileID, cluster fl
 func (s *Share) Holds() bool {
 	s.d.mu.Lock()
 	defer s.d.mu.Unlock()
-	return len(s.d.ledger.Orders[s.pair.key()].Features) > 0
+	return len(s.d.ledger.Orders[s.key].Features) > 0
 }
 
 // Latest returns the last render of a feature that was applied, or nil.
 func (s *Share) Latest(id configv1.FeatureID) *plan.Feature {
 	s.d.mu.Lock()
 	defer s.d.mu.Unlock()
-	if feature, found := s.d.ledger.Orders[s.pair.key()].Features[id]; found {
+	if feature, found := s.d.ledger.Orders[s.key].Features[id]; found {
 		return &feature
 	}
 	return nil
@@ -59,7 +50,7 @@ func (s *Share) Latest(id configv1.FeatureID) *plan.Feature {
 func (s *Share) Reusable(id configv1.FeatureID) *plan.Feature {
 	s.d.mu.Lock()
 	defer s.d.mu.Unlock()
-	o := s.d.ledger.Orders[s.pair.key()]
+	o := s.d.ledger.Orders[s.key]
 	return &plan.Feature{ID: id, Parts: slices.Concat(o.Features[id].Parts, cmp.Or(o.proposal(id), &plan.Feature{}).Parts)}
 }
 
@@ -67,7 +58,7 @@ func (s *Share) Reusable(id configv1.FeatureID) *plan.Feature {
 func (s *Share) Pause(paused bool) {
 	s.d.mu.Lock()
 	defer s.d.mu.Unlock()
-	if o, held := s.d.ledger.Orders[s.pair.key()]; held && o.Paused != paused {
+	if o, held := s.d.ledger.Orders[s.key]; held && o.Paused != paused {
 		o.Paused = paused
 		s.d.set(o)
 	}
@@ -77,7 +68,7 @@ func (s *Share) Pause(paused bool) {
 func (s *Share) Protect(protected bool) {
 	s.d.mu.Lock()
 	defer s.d.mu.Unlock()
-	if o, held := s.d.ledger.Orders[s.pair.key()]; held && o.Protected != protected {
+	if o, held := s.d.ledger.Orders[s.key]; held && o.Protected != protected {
 		o.Protected = protected
 		s.d.set(o)
 	}
@@ -87,7 +78,7 @@ func (s *Share) Protect(protected bool) {
 func (s *Share) Apply(revision string, feature plan.Feature) plan.FeatureReport {
 	s.d.mu.Lock()
 	defer s.d.mu.Unlock()
-	o := s.d.ledger.Orders[s.pair.key()]
+	o := s.d.ledger.Orders[s.key]
 	last, held := o.Features[feature.ID]
 	if !held && len(feature.Parts) == 0 && o.Withdrawal == nil {
 		return plan.FeatureReport{ID: feature.ID, Status: configv1.FeatureProvisioned}
@@ -111,7 +102,7 @@ func (s *Share) State(id configv1.FeatureID) plan.FeatureReport {
 
 func (s *Share) state(id configv1.FeatureID) plan.FeatureReport {
 	d := s.d
-	ordered, held := d.ledger.Orders[s.pair.key()].Features[id]
+	ordered, held := d.ledger.Orders[s.key].Features[id]
 	switch {
 	case !held:
 		return plan.FeatureReport{}
@@ -131,7 +122,7 @@ func (s *Share) state(id configv1.FeatureID) plan.FeatureReport {
 func (s *Share) Yield() {
 	s.d.mu.Lock()
 	defer s.d.mu.Unlock()
-	if o, held := s.d.ledger.Orders[s.pair.key()]; held && !o.Yielding {
+	if o, held := s.d.ledger.Orders[s.key]; held && !o.Yielding {
 		o.Yielding = true
 		s.d.set(o)
 	}
@@ -142,7 +133,7 @@ func (s *Share) Withdraw(leave bool) (done bool, unfinished []plan.FeatureReport
 	d := s.d
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	o, held := d.ledger.Orders[s.pair.key()]
+	o, held := d.ledger.Orders[s.key]
 	if !held {
 		return true, nil
 	}

@@ -3,13 +3,12 @@ package onboarding
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"strings"
 	"sync"
 	"time"
 
-	corev1 "k8s.io/api/core/v1"
+	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/log"
@@ -54,12 +53,14 @@ type Reconciler struct {
 	// TrustKubeconfigs allows those that run programs or read files.
 	TrustKubeconfigs bool
 
+	hub *rest.Config
 	// installed holds, by cluster, the digest of what was last installed and why.
 	installed sync.Map
 }
 
 // SetupWithManager adds the controller.
 func (r *Reconciler) SetupWithManager(mgr manager.Manager) error {
+	r.hub = mgr.GetConfig()
 	unheard := func(ctx context.Context, options ...client.ListOption) (ids []fleet.ClusterID) {
 		clusters, err := r.Clusters.List(ctx, options...)
 		reconciling.LogLookUp(ctx, err)
@@ -84,12 +85,7 @@ func (r *Reconciler) SetupWithManager(mgr manager.Manager) error {
 			}
 			return unheard(ctx)
 		})).
-		Watches(&configv1.ClusterSummary{}, reconciling.Enqueue(func(_ context.Context, summary client.Object) []fleet.ClusterID {
-			if _, id, _ := fleet.PairOf(summary.(*configv1.ClusterSummary)); id.Type == configv1.ClusterTypeCapi {
-				return []fleet.ClusterID{id}
-			}
-			return nil
-		}), builder.WithPredicates(predicate.GenerationChangedPredicate{})).
+		Watches(&configv1.ClusterSummary{}, reconciling.Enqueue(directory.ClusterAPIOfSummary), builder.WithPredicates(predicate.GenerationChangedPredicate{})).
 		Watches(&capstanv1.AgentConfig{}, reconciling.Enqueue(func(ctx context.Context, _ client.Object) []fleet.ClusterID { return unheard(ctx) })).
 		Complete(reconciling.Quiet(r))
 }
@@ -153,15 +149,15 @@ func (r *Reconciler) install(ctx context.Context, c *fleet.Cluster) error {
 	}
 	access.REST.Timeout = requestTimeout
 	spoke, err := client.New(access.REST, client.Options{Scheme: r.Client.Scheme()})
+	var token string
 	if err == nil {
-		err = checkCredential(ctx, spoke, name, silent)
+		token, err = presentToken(ctx, spoke, name, silent)
 	}
 	if err != nil {
 		return fmt.Errorf("installing the agent through Secret %s: %w", client.ObjectKeyFromObject(access.Secret), err)
 	}
 
-	token, err := mailbox.Register(ctx, r.Client, c.Object)
-	if err == nil {
+	if token, err = r.workingToken(ctx, c, token); err == nil {
 		err = agent.Install(ctx, spoke, name, token)
 	}
 	if err != nil {
@@ -169,18 +165,5 @@ func (r *Reconciler) install(ctx context.Context, c *fleet.Cluster) error {
 	}
 	r.installed.Store(c.ID, digest)
 	log.FromContext(ctx).Info("Agent installed")
-	return nil
-}
-
-// checkCredential makes sure that the cluster answers, and keeps two hubs from taking an agent back and forth.
-func checkCredential(ctx context.Context, spoke client.Reader, name string, hadAgent bool) error {
-	secret := &corev1.Secret{}
-	err := spoke.Get(ctx, client.ObjectKey{Namespace: mailbox.SystemNamespace, Name: mailbox.CredentialName}, secret)
-	if client.IgnoreNotFound(err) != nil {
-		return fmt.Errorf("%w; check that the hub can reach the cluster, and that the kubeconfig is current", err)
-	}
-	if credential, err := mailbox.ReadCredential(secret); err == nil && hadAgent && credential.Mailbox != name {
-		return errors.New("the agent now belongs to another hub: pause or delete the cluster on one of the two")
-	}
 	return nil
 }

@@ -8,6 +8,7 @@ import (
 	"sync"
 	"time"
 
+	"golang.org/x/time/rate"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/client-go/tools/events"
@@ -21,6 +22,7 @@ import (
 	"capstan.dev/capstan/controllers/hub/inputs"
 	"capstan.dev/capstan/controllers/hub/reconciling"
 	"capstan.dev/capstan/controllers/hub/revisions"
+	"capstan.dev/capstan/controllers/hub/sight"
 	"capstan.dev/capstan/pkg/fleet"
 	"capstan.dev/capstan/pkg/render"
 	"capstan.dev/capstan/pkg/selection"
@@ -31,9 +33,6 @@ import (
 // +kubebuilder:rbac:groups=config.projectsveltos.io,resources=clustersummaries,verbs=get;list;watch;create;patch;delete
 // +kubebuilder:rbac:groups=lib.projectsveltos.io,resources=clustersets;sets,verbs=get;list;watch
 
-// countInterval is how often status is written while only its counts move.
-const countInterval = 500 * time.Millisecond
-
 // Reconciler reconciles both kinds of profile.
 type Reconciler struct {
 	Client    client.Client
@@ -43,6 +42,7 @@ type Reconciler struct {
 	Revisions *revisions.Library
 	Inputs    *inputs.Live
 	Selection selection.Rules
+	Sight     *sight.Sight
 
 	// Features tell what a change would uninstall from a protected profile.
 	Features []render.Feature
@@ -52,6 +52,14 @@ type Reconciler struct {
 
 	inputChanged reconciling.Trigger[fleet.ProfileID]
 	started      func() time.Time
+	writer       *writer
+
+	// progress is for the events of summaries, and surroundings for those of clusters, so that neither holds the other up.
+	progress, surroundings schedule
+	// relabelling limits how many profiles are reconciled ahead of all else for a change to a cluster.
+	relabelling *rate.Limiter
+	// counting limits all profiles' writes of status in which only the counts have moved.
+	counting *rate.Limiter
 
 	mu       sync.Mutex
 	memories map[fleet.ProfileID]*memory
@@ -63,18 +71,18 @@ func (r *Reconciler) Reconcile(ctx context.Context, id fleet.ProfileID) (reconci
 	if err != nil {
 		return reconcile.Result{}, err
 	}
+	written := r.writer.stop(id)
+	if profile == nil {
+		return reconcile.Result{}, r.clearAway(ctx, id)
+	}
+	mem := r.memoryOf(profile)
+	mem.summaryWrites = append(mem.summaryWrites, written...)
+	if lag, err := r.cacheLag(ctx, mem, profile); lag > 0 || err != nil {
+		return reconcile.Result{RequeueAfter: lag}, err
+	}
 	summaries, err := reconciling.SummariesOfProfile(ctx, r.Client, id)
 	if err != nil {
 		return reconcile.Result{}, err
-	}
-	if profile == nil {
-		// Its finalizer was taken off. Without a profile to back them, deleting these orders nothing.
-		r.forget(id)
-		return reconcile.Result{}, r.carryOut(ctx, &memory{}, deletions(newRoster(id, nil, summaries, nil).strays))
-	}
-	mem := r.memoryOf(profile)
-	if behind, err := r.cacheIsBehind(ctx, mem, profile, summaries); behind || err != nil {
-		return reconcile.Result{RequeueAfter: reconciling.MaxLag}, err
 	}
 
 	deleting := profile.GetDeletionTimestamp() != nil
@@ -93,8 +101,21 @@ func (r *Reconciler) Reconcile(ctx context.Context, id fleet.ProfileID) (reconci
 	return r.act(ctx, mem, profile, seen)
 }
 
+// clearAway is for a profile that is gone. If it leaves summaries, its finalizer was taken off, and deleting them orders nothing.
+func (r *Reconciler) clearAway(ctx context.Context, id fleet.ProfileID) error {
+	r.forget(id)
+	summaries, err := reconciling.SummariesOfProfile(ctx, r.Client, id)
+	if err != nil {
+		return err
+	}
+	return r.writer.submit(id, deletions(newRoster(id, nil, summaries, nil).strays))
+}
+
 // act writes a decision before anything that follows from it, so that a crash in between loses neither.
 func (r *Reconciler) act(ctx context.Context, mem *memory, profile configv1.AnyProfile, seen *observation) (reconcile.Result, error) {
+	if profile.GetStatus().ObservedGeneration != profile.GetGeneration() {
+		r.writer.forgive(fleet.ProfileIDOf(profile))
+	}
 	changes, status := fanOut(profile, seen), rollUp(profile, seen)
 	if decisionsMoved(*profile.GetStatus(), status) {
 		if err := r.writeStatus(ctx, mem, profile, status); err != nil {
@@ -107,20 +128,22 @@ func (r *Reconciler) act(ctx context.Context, mem *memory, profile configv1.AnyP
 			ClusterContent: mem.contentIDs(), Sources: seen.latest.reader,
 		})
 	}
-	if err := r.carryOut(ctx, mem, changes); err != nil {
+	if err := r.writer.submit(fleet.ProfileIDOf(profile), changes); err != nil {
 		seen.err = errors.Join(seen.err, err)
 		status = rollUp(profile, seen)
 	}
 
 	recheck := soonest(seen.decision.Recheck, seen.withdrawal.recheck)
-	switch before := *profile.GetStatus(); {
-	case equality.Semantic.DeepEqual(before, status):
-	case onlyCountsMoved(before, status) && time.Since(mem.statusWritten) < countInterval:
-		recheck = soonest(recheck, countInterval)
-	default:
-		seen.err = errors.Join(seen.err, client.IgnoreNotFound(r.writeStatus(ctx, mem, profile, status)))
+	before := *profile.GetStatus()
+	if equality.Semantic.DeepEqual(before, status) {
+		return reconcile.Result{RequeueAfter: recheck}, seen.err
 	}
-	return reconcile.Result{RequeueAfter: recheck}, seen.err
+	if onlyCountsMoved(before, status) {
+		if wait := mem.counts.wait(r.counting, costOfCounts(before, status), time.Now()); wait > 0 {
+			return reconcile.Result{RequeueAfter: soonest(recheck, wait)}, seen.err
+		}
+	}
+	return reconcile.Result{RequeueAfter: recheck}, errors.Join(seen.err, client.IgnoreNotFound(r.writeStatus(ctx, mem, profile, status)))
 }
 
 // soonest takes 0 for never.
@@ -130,7 +153,7 @@ func soonest(a, b time.Duration) time.Duration { return min(cmp.Or(a, b), cmp.Or
 func (r *Reconciler) finish(ctx context.Context, mem *memory, profile configv1.AnyProfile) error {
 	var left configv1.ClusterSummaryList
 	id := fleet.ProfileIDOf(profile)
-	if err := r.APIReader.List(ctx, &left, client.InNamespace(id.Namespace), client.MatchingLabels(profileLabel(id))); err != nil {
+	if err := r.APIReader.List(ctx, &left, client.InNamespace(id.Namespace), id.SummaryLabels()); err != nil {
 		return err
 	}
 	for i := range left.Items {
@@ -167,7 +190,8 @@ func (r *Reconciler) writeStatus(ctx context.Context, mem *memory, profile confi
 	}
 	*profile.GetStatus() = status
 	profile.SetResourceVersion(sent.GetResourceVersion())
-	mem.profileWrite, mem.statusWritten = wrote(sent), time.Now()
+	mem.profileWrite = wrote(sent)
+	mem.counts.wrote(time.Now())
 	if reason, news := badNews(before, status); news != "" {
 		r.Recorder.Eventf(profile, nil, corev1.EventTypeWarning, reason, "Deploy", "%s", news)
 		log.FromContext(ctx).Info(reason, "cause", news)

@@ -115,7 +115,13 @@ func (f *facts) freezeFor(revision *render.Revision, m member, into *reading[fro
 			return err
 		}
 	}
-	frozen, err := revision.FreezeFor(f.ctx, m.cluster, into.reader, previous)
+	var running *render.Revision
+	if m.summary != nil {
+		if running, err = f.Revisions.Load(f.ctx, liveRevision(m.summary)); err != nil && !content.IsLost(err) {
+			return err
+		}
+	}
+	frozen, err := revision.FreezeFor(f.ctx, m.cluster, into.reader, running, previous)
 	if err != nil {
 		return err
 	}

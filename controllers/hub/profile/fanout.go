@@ -3,18 +3,16 @@ package profile
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"slices"
 	"time"
 
-	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/util/validation"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
 	configv1 "capstan.dev/capstan/api/config/v1beta1"
+	"capstan.dev/capstan/controllers/hub/reconciling"
 	"capstan.dev/capstan/pkg/fleet"
 	"capstan.dev/capstan/pkg/rollout"
 )
@@ -22,6 +20,14 @@ import (
 // change creates a summary if from is nil, deletes one if to is nil, and otherwise updates it.
 type change struct {
 	from, to *configv1.ClusterSummary
+
+	// turn is set if it gives a cluster a slot.
+	turn bool
+}
+
+func (c change) cluster() fleet.ClusterID {
+	spec := &cmp.Or(c.to, c.from).Spec
+	return fleet.ClusterID{Type: spec.ClusterType, Namespace: spec.ClusterNamespace, Name: spec.ClusterName}
 }
 
 // fanOut returns the changes that give each member a summary at its place, and take the others'.
@@ -30,7 +36,7 @@ func fanOut(profile configv1.AnyProfile, seen *observation) []change {
 	if seen.problem != nil {
 		return nil
 	}
-	var turns, others []change
+	var changes []change
 	for i, place := range seen.decision.Places {
 		m := seen.members[i]
 		if m.nameTaken || m.summary != nil && m.summary.DeletionTimestamp != nil {
@@ -41,16 +47,11 @@ func fanOut(profile configv1.AnyProfile, seen *observation) []change {
 		if m.summary != nil && (!follows || place.Version == versionOf(m.summary) && isFinal(spec.SyncMode, m.summary)) {
 			spec = &m.summary.Spec.ClusterProfileSpec
 		}
-		switch to := desired(profile, spec, place, m); {
-		case m.summary != nil && sameSummary(m.summary, to):
-		case place.Record.Turn == configv1.TurnUpdating:
-			turns = append(turns, change{from: m.summary, to: to})
-		default:
-			others = append(others, change{from: m.summary, to: to})
+		if to := desired(profile, spec, place, m); m.summary == nil || !sameSummary(m.summary, to) {
+			changes = append(changes, change{from: m.summary, to: to, turn: place.Record.Turn == configv1.TurnUpdating})
 		}
 	}
-	// A slot is given up before it is given away.
-	return slices.Concat(others, turns, seen.withdrawal.changes, deletions(seen.strays))
+	return slices.Concat(changes, seen.withdrawal.changes, deletions(seen.strays))
 }
 
 func deletions(summaries []*configv1.ClusterSummary) (changes []change) {
@@ -75,10 +76,10 @@ func desired(profile configv1.AnyProfile, spec *configv1.ProfileSpec, place roll
 		summary.TypeMeta, summary.Status = existing.TypeMeta, existing.Status
 	}
 
-	for label, value := range profileLabel(id) {
+	for label, value := range id.SummaryLabels() {
 		metav1.SetMetaDataLabel(&summary.ObjectMeta, label, value)
 	}
-	metav1.SetMetaDataLabel(&summary.ObjectMeta, configv1.ClusterNameLabel, fleet.Fit(cluster.ID.Name, validation.LabelValueMaxLength))
+	metav1.SetMetaDataLabel(&summary.ObjectMeta, configv1.ClusterNameLabel, fleet.LabelValue(cluster.ID.Name))
 	metav1.SetMetaDataLabel(&summary.ObjectMeta, configv1.ClusterTypeLabel, string(cluster.ID.Type))
 	controllerutil.AddFinalizer(summary, configv1.ClusterSummaryFinalizer)
 	summary.OwnerReferences = []metav1.OwnerReference{{
@@ -93,28 +94,8 @@ func desired(profile configv1.AnyProfile, spec *configv1.ProfileSpec, place roll
 	return summary
 }
 
-func profileLabel(id fleet.ProfileID) map[string]string {
-	label := configv1.ClusterProfileNameLabel
-	if id.Namespace != "" {
-		label = configv1.ProfileNameLabel
-	}
-	return map[string]string{label: fleet.Fit(id.Name, validation.LabelValueMaxLength)}
-}
-
 func sameSummary(a, b *configv1.ClusterSummary) bool {
-	return equality.Semantic.DeepEqual(a.Spec, b.Spec) && equality.Semantic.DeepEqual(a.ObjectMeta, b.ObjectMeta)
-}
-
-// carryOut makes every change that it can, and returns the first failure.
-func (r *Reconciler) carryOut(ctx context.Context, mem *memory, changes []change) (firstErr error) {
-	for _, c := range changes {
-		made, err := r.write(ctx, c)
-		if err != nil && firstErr == nil {
-			firstErr = fmt.Errorf("writing ClusterSummary %s: %w", client.ObjectKeyFromObject(cmp.Or(c.from, c.to)), err)
-		}
-		mem.summaryWrite = cmp.Or(made, mem.summaryWrite)
-	}
-	return firstErr
+	return a.Spec.Revision == b.Spec.Revision && reconciling.Same(&a.Spec, &b.Spec) && reconciling.Same(&a.ObjectMeta, &b.ObjectMeta)
 }
 
 // write returns what the cache should come to show, if anything.
@@ -127,6 +108,8 @@ func (r *Reconciler) write(ctx context.Context, c change) (*write, error) {
 	}
 	written := c.to.DeepCopy()
 	if c.from != nil {
+		// With one empty entry the API server stops tracking who set which field, which is half of a summary's size and of the cost of writing it.
+		written.ManagedFields = []metav1.ManagedFieldsEntry{{}}
 		if err := r.Client.Patch(ctx, written, client.MergeFrom(c.from)); err != nil {
 			return nil, client.IgnoreNotFound(err)
 		}

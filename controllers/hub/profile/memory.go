@@ -23,10 +23,12 @@ type memory struct {
 	contents readings[frozenContent]
 	outlines readings[render.Outline]
 
-	// The cache takes a kind's changes in order, so once it has the last write it has them all.
-	profileWrite, summaryWrite *write
+	// These are the writes that the cache has not been seen to have.
+	profileWrite  *write
+	summaryWrites []*write
 
-	statusWritten, lastDeparture time.Time
+	counts        counts
+	lastDeparture time.Time
 }
 
 func (r *Reconciler) memoryOf(profile configv1.AnyProfile) *memory {
@@ -84,51 +86,54 @@ func wrote(object client.Object) *write {
 	return &write{key: client.ObjectKeyFromObject(object), at: time.Now(), version: object.GetResourceVersion()}
 }
 
-// shows reports whether a cached object, which may be nil, has the write behind it.
+// shows reports whether a cached object, which is empty if there is none, has the write behind it.
 func (w *write) shows(cached client.Object) bool {
 	if w.version == "" {
-		return cached == nil || cached.GetDeletionTimestamp() != nil
-	}
-	if cached == nil {
-		return false
+		return cached.GetResourceVersion() == "" || cached.GetDeletionTimestamp() != nil
 	}
 	order, err := resourceversion.CompareResourceVersion(cached.GetResourceVersion(), w.version)
 	return err == nil && order >= 0
 }
 
-// cacheIsBehind keeps a profile from being decided on as it was before its last decision, which could hand out a slot twice.
-func (r *Reconciler) cacheIsBehind(ctx context.Context, mem *memory, profile configv1.AnyProfile, summaries []configv1.ClusterSummary) (bool, error) {
-	if behind, err := r.lacks(ctx, mem.profileWrite, profile, profile.DeepCopyObject().(client.Object)); behind || err != nil {
-		return true, err
+// cacheLag returns how long to wait for the cache, or 0 if it has all that was written. That keeps a
+// profile from being decided on as it was before its last decision, which could hand out a slot twice.
+func (r *Reconciler) cacheLag(ctx context.Context, mem *memory, profile configv1.AnyProfile) (time.Duration, error) {
+	if w := mem.profileWrite; w != nil {
+		if behind, err := r.lacks(ctx, w, profile); behind || err != nil {
+			return w.patience(), err
+		}
+		mem.profileWrite = nil
 	}
-	var cached client.Object
-	for i := range summaries {
-		if mem.summaryWrite != nil && client.ObjectKeyFromObject(&summaries[i]) == mem.summaryWrite.key {
-			cached = &summaries[i]
+	for ; len(mem.summaryWrites) > 0; mem.summaryWrites = mem.summaryWrites[1:] {
+		w, cached := mem.summaryWrites[0], &configv1.ClusterSummary{}
+		if err := r.Client.Get(ctx, w.key, cached, client.UnsafeDisableDeepCopy); client.IgnoreNotFound(err) != nil {
+			return 0, err
+		}
+		if behind, err := r.lacks(ctx, w, cached); behind || err != nil {
+			return w.patience(), err
 		}
 	}
-	if behind, err := r.lacks(ctx, mem.summaryWrite, cached, &configv1.ClusterSummary{}); behind || err != nil {
-		return true, err
-	}
-	mem.profileWrite, mem.summaryWrite = nil, nil
-	return false, nil
+	mem.summaryWrites = nil
+	return 0, nil
 }
 
-// lacks asks the API server, into live, about a write that is long in coming: someone may have undone it.
-func (r *Reconciler) lacks(ctx context.Context, w *write, cached, live client.Object) (bool, error) {
-	if w == nil || w.shows(cached) {
+// patience grows with a write's age, since the cache mostly has it within milliseconds.
+func (w *write) patience() time.Duration {
+	return min(max(time.Since(w.at)/4, 2*time.Millisecond), reconciling.MaxLag)
+}
+
+// lacks asks the API server about a write that is long in coming: someone may have undone it.
+func (r *Reconciler) lacks(ctx context.Context, w *write, cached client.Object) (bool, error) {
+	if w.shows(cached) {
 		return false, nil
 	}
 	if time.Since(w.at) < reconciling.MaxLag {
 		return true, nil
 	}
+	live := cached.DeepCopyObject().(client.Object)
 	err := r.APIReader.Get(ctx, w.key, live)
 	if apierrors.IsNotFound(err) {
-		return cached != nil, nil
-	}
-	if err == nil && cached == nil {
-		// It is not among the profile's if it has been made to name another.
-		return r.Client.Get(ctx, w.key, live) != nil, nil
+		return cached.GetResourceVersion() != "", nil
 	}
 	return err != nil || live.GetResourceVersion() != cached.GetResourceVersion(), err
 }

@@ -11,6 +11,7 @@ import (
 
 	configv1 "capstan.dev/capstan/api/config/v1beta1"
 	"capstan.dev/capstan/controllers/hub/reconciling"
+	"capstan.dev/capstan/controllers/hub/sight"
 	"capstan.dev/capstan/pkg/fleet"
 	"capstan.dev/capstan/pkg/render"
 	"capstan.dev/capstan/pkg/rollout"
@@ -98,14 +99,27 @@ func (r *Reconciler) observe(ctx context.Context, mem *memory, profile configv1.
 		if leaver.summary.DeletionTimestamp != nil {
 			continue
 		}
-		neighbours, err := reconciling.SummariesOfCluster(ctx, r.Client, leaver.cluster.ID)
+		neighbours, err := reconciling.DependantsInCluster(ctx, r.Client, leaver.cluster.ID)
 		if err != nil {
 			return nil, err
 		}
 		seen.leavers[i].neededBy = dependantOf(leaver.summary, neighbours)
 	}
 	seen.withdrawal = planWithdrawal(profile, seen, &mem.lastDeparture, time.Now())
+	if len(seen.withdrawal.changes) > 0 && r.mayMisjudge(seen.leavers) {
+		seen.withdrawal.changes, seen.withdrawal.recheck = nil, sight.CatchUp
+	}
 	return seen, nil
+}
+
+// mayMisjudge reports whether the hub may have missed what would keep these clusters. Their
+// add-ons would outlast a wrong withdrawal, but not what only a summary knows, such as a OneTime revision.
+func (r *Reconciler) mayMisjudge(leavers []leaver) bool {
+	kinds := sets.New(sight.SelectingKinds...)
+	for _, l := range leavers {
+		kinds.Insert(l.cluster.ID.Reference().Kind)
+	}
+	return r.Sight.Behind(kinds.UnsortedList()...) != ""
 }
 
 // decide adds the rollout's next step to an observation.
@@ -121,7 +135,7 @@ func (r *Reconciler) decide(ctx context.Context, mem *memory, profile configv1.A
 	}
 	input := rollout.Input{
 		Profile: profile, Latest: latest.id, Changes: changes, DryRun: mode == configv1.SyncModeDryRun,
-		Facts: answers, Started: r.started(), Now: time.Now(),
+		Members: make([]rollout.Member, 0, len(seen.members)), Facts: answers, Started: r.started(), Now: time.Now(),
 	}
 	for _, m := range seen.members {
 		answers.members[m.cluster.ID] = m

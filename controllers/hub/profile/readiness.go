@@ -10,6 +10,7 @@ import (
 	capstanv1 "capstan.dev/capstan/api/capstan/v1alpha1"
 	configv1 "capstan.dev/capstan/api/config/v1beta1"
 	"capstan.dev/capstan/controllers/hub/reconciling"
+	"capstan.dev/capstan/pkg/fleet"
 	"capstan.dev/capstan/pkg/rollout"
 )
 
@@ -27,7 +28,7 @@ func obstacle(profile configv1.AnyProfile, seen *observation, status *configv1.P
 	case seen.err != nil:
 		reason, message = configv1.FailedReason, seen.err.Error()
 	case seen.fetching:
-		reason, message = configv1.ProvisioningReason, "fetching charts and sources"
+		reason, message = configv1.ProvisioningReason, fleet.FetchingMessage
 	case seen.decision.Ignored != "":
 		reason, message = configv1.FailedReason, fmt.Sprintf("annotation %s: %s", capstanv1.UndoAnnotation, seen.decision.Ignored)
 	case seen.decision.Undone:

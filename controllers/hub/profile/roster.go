@@ -51,6 +51,7 @@ func newRoster(id fleet.ProfileID, clusters []*fleet.Cluster, summaries []config
 	for i := range summaries {
 		unpaired[client.ObjectKeyFromObject(&summaries[i])] = &summaries[i]
 	}
+	r.members = slices.Grow(r.members, len(summaries))
 	slices.SortFunc(clusters, func(a, b *fleet.Cluster) int { return a.ID.Compare(b.ID) })
 	for _, cluster := range clusters {
 		if cluster.Deleting() {
@@ -83,10 +84,8 @@ func newRoster(id fleet.ProfileID, clusters []*fleet.Cluster, summaries []config
 
 // standing returns a member as a rollout sees it, under a revision of the given mode.
 func (m member) standing(profile configv1.AnyProfile, mode configv1.SyncMode) rollout.Member {
-	_, profilePaused := profile.GetAnnotations()[configv1.ClusterPausedAnnotation]
 	// A window that closes on a broken cluster must not pass its slot on.
-	setAside := profilePaused || m.cluster.Frozen() && m.cluster.Window.IsOpen() ||
-		m.summary != nil && metav1.HasAnnotation(m.summary.ObjectMeta, configv1.ClusterPausedAnnotation)
+	setAside := selection.IsSuspended(profile, m.summary) || m.cluster.Frozen() && m.cluster.Window.IsOpen()
 	standing := rollout.Member{
 		ID: m.cluster.ID, Labels: m.cluster.Labels, Silent: !m.cluster.Ready && !isDown(m.cluster),
 		Paused: setAside || m.cluster.Frozen(), SetAside: setAside,

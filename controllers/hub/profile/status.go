@@ -66,8 +66,7 @@ func setCondition(status *configv1.ProfileStatus, conditionType string, present 
 		meta.RemoveStatusCondition(&status.Conditions, conditionType)
 		return
 	}
-	c.Type, c.ObservedGeneration, c.Message = conditionType, status.ObservedGeneration, plan.Clip(c.Message, plan.MaxMessage)
-	meta.SetStatusCondition(&status.Conditions, c)
+	reconciling.SetCondition(&status.Conditions, conditionType, status.ObservedGeneration, c)
 }
 
 // decisions returns the part of status that later decisions rest on. What could not be decided now stays as it was.

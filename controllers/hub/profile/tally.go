@@ -18,6 +18,9 @@ type tally struct {
 	failures []configv1.FailureGroup
 	progress configv1.RolloutProgress
 
+	// groups holds the place of each cause in failures. Every cluster may have one of its own.
+	groups map[cause]int
+
 	healthy, unreachable, predicted, passedOver int32
 
 	// These each describe one cluster, as an example.
@@ -25,7 +28,7 @@ type tally struct {
 }
 
 func count(profile configv1.AnyProfile, seen *observation) *tally {
-	t := &tally{progress: configv1.RolloutProgress{HaltedAt: seen.decision.HaltedAt}}
+	t := &tally{groups: map[cause]int{}, progress: configv1.RolloutProgress{HaltedAt: seen.decision.HaltedAt}}
 	for i, m := range seen.members {
 		var place rollout.Place
 		switch {
@@ -140,10 +143,11 @@ func (t *tally) addFailed(cluster fleet.ClusterID, summary *configv1.ClusterSumm
 		if feature.Status != configv1.FeatureFailed {
 			continue
 		}
-		cause := configv1.FailureGroup{FeatureID: feature.FeatureID, Reason: feature.FailureReason, Message: feature.FailureMessage}
-		i := slices.IndexFunc(t.failures, func(group configv1.FailureGroup) bool { return sameCause(group, cause) })
-		if i < 0 {
-			i, t.failures = len(t.failures), append(t.failures, cause)
+		failure := configv1.FailureGroup{FeatureID: feature.FeatureID, Reason: feature.FailureReason, Message: feature.FailureMessage}
+		i, known := t.groups[causeOf(failure)]
+		if !known {
+			i, t.failures = len(t.failures), append(t.failures, failure)
+			t.groups[causeOf(failure)] = i
 		}
 		group := &t.failures[i]
 		if group.Count++; len(group.Clusters) < maxSampledClusters {
@@ -152,9 +156,16 @@ func (t *tally) addFailed(cluster fleet.ClusterID, summary *configv1.ClusterSumm
 	}
 }
 
-func sameCause(a, b configv1.FailureGroup) bool {
-	return a.FeatureID == b.FeatureID && a.Reason == b.Reason && a.Message == b.Message
+type cause struct {
+	feature         configv1.FeatureID
+	reason, message string
 }
+
+func causeOf(group configv1.FailureGroup) cause {
+	return cause{group.FeatureID, group.Reason, group.Message}
+}
+
+func sameCause(a, b configv1.FailureGroup) bool { return causeOf(a) == causeOf(b) }
 
 func example(cluster fleet.ClusterID, message string) string {
 	if message == "" {

@@ -1,54 +1,117 @@
 package profile
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"sync"
 	"time"
 
+	"golang.org/x/time/rate"
+	"k8s.io/client-go/util/workqueue"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/handler"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	"sigs.k8s.io/controller-runtime/pkg/predicate"
+	"sigs.k8s.io/controller-runtime/pkg/source"
 
 	configv1 "capstan.dev/capstan/api/config/v1beta1"
 	libv1 "capstan.dev/capstan/api/lib/v1beta1"
-	"capstan.dev/capstan/controllers/hub/directory"
 	"capstan.dev/capstan/controllers/hub/reconciling"
 	"capstan.dev/capstan/pkg/fleet"
 	"capstan.dev/capstan/pkg/selection"
 )
 
+// A change that brings a cluster a profile, or takes one away, is served ahead of all else, unless many come at once.
+const (
+	relabellingsPerSecond = 5
+	relabellingBurst      = 100
+)
+
+// Progress is kept from interrupting the writing of a decision for writingTime, and good news for longer while much is left to write.
+const (
+	writingTime  = 2 * time.Second
+	goodNewsTime = time.Minute
+)
+
+type queue = workqueue.TypedRateLimitingInterface[fleet.ProfileID]
+
 // SetupWithManager adds the controller.
 func (r *Reconciler) SetupWithManager(mgr manager.Manager) error {
 	// A hub that has waited to be the leader starts with its first reconcile.
 	r.started, r.memories = sync.OnceValue(time.Now), map[fleet.ProfileID]*memory{}
-	itself := reconciling.Enqueue(func(_ context.Context, profile client.Object) []fleet.ProfileID {
-		return []fleet.ProfileID{fleet.ProfileIDOf(profile)}
+	r.writer, r.relabelling = newWriter(r.write, r.inputChanged.Wake), rate.NewLimiter(relabellingsPerSecond, relabellingBurst)
+	r.counting = newCountBudget()
+	if err := mgr.Add(r.writer); err != nil {
+		return err
+	}
+	edited := reconciling.Enqueue(func(ctx context.Context, profile client.Object) []fleet.ProfileID {
+		return append(itself(profile), r.relatives(ctx, profile)...)
 	})
 	standingChanged := builder.WithPredicates(reconciling.StandingChanged())
 	return reconciling.NewController[fleet.ProfileID](mgr, "profile", 8).
 		WatchesRawSource(&r.inputChanged).
-		Watches(&configv1.ClusterProfile{}, itself).
-		Watches(&configv1.Profile{}, itself).
-		Watches(&configv1.ClusterProfile{}, reconciling.Enqueue(r.relatives), standingChanged).
-		Watches(&configv1.Profile{}, reconciling.Enqueue(r.relatives), standingChanged).
+		Watches(&configv1.ClusterProfile{}, edited, standingChanged).
+		Watches(&configv1.Profile{}, edited, standingChanged).
+		Watches(&configv1.ClusterProfile{}, r.asProgress(itself)).
+		Watches(&configv1.Profile{}, r.asProgress(itself)).
 		Watches(&libv1.ClusterSet{}, reconciling.Enqueue(r.followers)).
 		Watches(&libv1.Set{}, reconciling.Enqueue(r.followers)).
-		Watches(&configv1.ClusterSummary{}, reconciling.Enqueue(owner)).
-		Watches(&configv1.ClusterSummary{}, reconciling.Enqueue(func(_ context.Context, summary client.Object) []fleet.ProfileID {
+		Watches(&configv1.ClusterSummary{}, reconciling.Handle(r.summaryChanged)).
+		Watches(&configv1.ClusterSummary{}, r.asProgress(func(summary client.Object) []fleet.ProfileID {
 			return prerequisitesOf(summary.(*configv1.ClusterSummary))
 		}), builder.WithPredicates(predicate.GenerationChangedPredicate{})).
-		WatchesRawSource(directory.Source(r.Clusters, r.profilesConcerned)).
+		WatchesRawSource(source.TypedFunc[fleet.ProfileID](func(ctx context.Context, q queue) error {
+			r.Clusters.OnChange(func(before, after *fleet.Cluster) { r.clusterChanged(ctx, q, before, after) })
+			return nil
+		})).
 		Complete(reconciling.Quiet(r))
 }
 
-func owner(_ context.Context, summary client.Object) []fleet.ProfileID {
-	profile, _, _ := fleet.PairOf(summary.(*configv1.ClusterSummary))
-	if profile.Name == "" {
-		return nil
+// asProgress is a handler for the events that come by the thousand.
+func (r *Reconciler) asProgress(profiles func(client.Object) []fleet.ProfileID) handler.TypedEventHandler[client.Object, fleet.ProfileID] {
+	return reconciling.Handle(func(ctx context.Context, object client.Object, q queue) {
+		for _, id := range profiles(object) {
+			r.addBy(ctx, &r.progress, q, id)
+		}
+	})
+}
+
+func (r *Reconciler) summaryChanged(ctx context.Context, object client.Object, q queue) {
+	summary := object.(*configv1.ClusterSummary)
+	switch id, _, _ := fleet.PairOf(summary); {
+	case id.Name == "":
+	case r.writer.unwritten(id) > minBacklog*3/4 && !isInTrouble(summary):
+		reconciling.AddLater(q, goodNewsTime, id)
+	default:
+		r.addBy(ctx, &r.progress, q, id)
 	}
-	return []fleet.ProfileID{profile}
+}
+
+func isInTrouble(summary *configv1.ClusterSummary) bool {
+	conditions := summary.Status.Conditions
+	return fleet.Condition(conditions, configv1.ReadyCondition).Reason == configv1.FailedReason ||
+		fleet.Condition(conditions, configv1.HealthyCondition).Reason == configv1.UnhealthyReason
+}
+
+func (r *Reconciler) addBy(ctx context.Context, s *schedule, q queue, id fleet.ProfileID) {
+	delay := s.book(id, time.Now(), func() int {
+		profile, err := fleet.GetProfile(ctx, r.Client, id, client.UnsafeDisableDeepCopy)
+		if reconciling.LogLookUp(ctx, err); profile == nil {
+			return 0
+		}
+		counts := profile.GetStatus().Clusters
+		return int(counts.Matched + counts.Removing + counts.Held)
+	})
+	if r.writer.unwritten(id) > 0 {
+		delay = max(delay, writingTime)
+	}
+	reconciling.AddLater(q, delay, id)
+}
+
+func itself(profile client.Object) []fleet.ProfileID {
+	return []fleet.ProfileID{fleet.ProfileIDOf(profile)}
 }
 
 // catalog is empty if it cannot be read.
@@ -77,14 +140,29 @@ func (r *Reconciler) followers(ctx context.Context, set client.Object) (ids []fl
 	return ids
 }
 
-// profilesConcerned is called for a cluster as it was and as it is, and so follows labels both ways.
-func (r *Reconciler) profilesConcerned(ctx context.Context, cluster *fleet.Cluster) (ids []fleet.ProfileID) {
+// clusterChanged looks at a cluster as it was and as it is, and so follows labels both ways. Either may be nil.
+func (r *Reconciler) clusterChanged(ctx context.Context, q queue, before, after *fleet.Cluster) {
+	cluster := cmp.Or(after, before)
+	if cluster == nil {
+		return
+	}
 	catalog := r.catalog(ctx, cluster.ID.Namespace)
 	for _, profile := range catalog.Profiles() {
+		id, judge := fleet.ProfileIDOf(profile), catalog.Judging(profile)
+		isFor := func(cluster *fleet.Cluster) bool {
+			return cluster != nil && (judge(cluster, nil) != selection.Unwanted || selection.Keeps(profile, cluster))
+		}
+		switch was, is := isFor(before), isFor(after); {
+		case was != is && r.relabelling.Allow():
+			// A removal waits for all of the cluster's other profiles, and a dependant for some.
+			if was || len(profile.GetSpec().DependsOn) > 0 {
+				r.writer.expedite(everyProfile, cluster.ID)
+			}
+			r.writer.expedite(id, cluster.ID)
+			q.Add(id)
 		// One that holds a withdrawal has clusters that it does not want.
-		if catalog.Judge(profile, cluster, nil) != selection.Unwanted || profile.GetStatus().Clusters.Held > 0 {
-			ids = append(ids, fleet.ProfileIDOf(profile))
+		case was || is || profile.GetStatus().Clusters.Held > 0:
+			r.addBy(ctx, &r.surroundings, q, id)
 		}
 	}
-	return ids
 }

@@ -4,10 +4,8 @@ import (
 	"slices"
 	"time"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
 
-	capstanv1 "capstan.dev/capstan/api/capstan/v1alpha1"
 	configv1 "capstan.dev/capstan/api/config/v1beta1"
 	"capstan.dev/capstan/pkg/fleet"
 	"capstan.dev/capstan/pkg/rollout"
@@ -75,7 +73,7 @@ func planWithdrawal(profile configv1.AnyProfile, seen *observation, lastDepartur
 			mark(func(spec *configv1.ClusterSummarySpec) {
 				spec.Leaving, spec.Rollout.Clearance = false, ruling.Clearance
 			})
-		case summary.DeletionTimestamp == nil && (l.neededBy == fleet.ProfileID{} || isAbandoned(profile, summary)):
+		case summary.DeletionTimestamp == nil && (l.neededBy == fleet.ProfileID{} || selection.IsAbandoned(profile, summary)):
 			deletions = append(deletions, change{from: summary})
 		}
 	}
@@ -98,11 +96,6 @@ func rule(profile configv1.AnyProfile, seen *observation, now time.Time) rollout
 		members[i] = m.cluster.ID
 	}
 	return rollout.Brake(profile, departures, members, now)
-}
-
-func isAbandoned(profile configv1.AnyProfile, summary *configv1.ClusterSummary) bool {
-	_, abandoned := profile.GetAnnotations()[capstanv1.AbandonRemovalAnnotation]
-	return abandoned || metav1.HasAnnotation(summary.ObjectMeta, capstanv1.AbandonRemovalAnnotation)
 }
 
 // isPredicted reports whether a dry run has something to say about leaving a cluster.

@@ -86,7 +86,7 @@ func (r *Reconciler) Reconcile(ctx context.Context, name string) (reconcile.Resu
 	}
 	for _, promoted := range step.Promoted {
 		r.Recorder.Eventf(p, nil, corev1.EventTypeNormal, "Promoted", "Promote", "Promoted %s", promoted)
-		log.FromContext(ctx).Info("Promoted " + promoted)
+		log.FromContext(ctx).Info("Promoted", "change", promoted)
 	}
 	if err := errors.Join(r.writeStatus(ctx, p, step.Status, step.Ready), r.takeBackApprovals(ctx, p, step.Spent)); err != nil || step.Due.IsZero() {
 		return reconcile.Result{}, err

@@ -23,11 +23,17 @@ func NotReady(reason, message string) metav1.Condition {
 	return metav1.Condition{Status: metav1.ConditionFalse, Reason: reason, Message: message}
 }
 
+// SetCondition sets a condition of a type, and returns it with its message cut to size.
+func SetCondition(conditions *[]metav1.Condition, conditionType string, generation int64, c metav1.Condition) metav1.Condition {
+	c.Type, c.ObservedGeneration, c.Message = conditionType, generation, plan.Clip(c.Message, plan.MaxMessage)
+	meta.SetStatusCondition(conditions, c)
+	return c
+}
+
 // SetConditions sets Ready, and derives from it the conditions that kstatus
 // reads, which are present only while true. So is Drifted, if drift says what has.
 func SetConditions(conditions *[]metav1.Condition, generation int64, ready metav1.Condition, drift string) {
-	ready.Type, ready.ObservedGeneration, ready.Message = configv1.ReadyCondition, generation, plan.Clip(ready.Message, plan.MaxMessage)
-	meta.SetStatusCondition(conditions, ready)
+	ready = SetCondition(conditions, configv1.ReadyCondition, generation, ready)
 
 	abnormal := func(conditionType string, holds bool, reason, message string) {
 		if !holds {

@@ -3,7 +3,6 @@ package reconciling
 import (
 	"context"
 	"errors"
-	"fmt"
 
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/log"
@@ -13,8 +12,9 @@ import (
 )
 
 const (
-	profileIndex = "profile"
-	clusterIndex = "cluster"
+	profileIndex   = "profile"
+	clusterIndex   = "cluster"
+	dependantIndex = "dependant"
 )
 
 // AddIndexes adds the cache indexes behind this file's look-ups.
@@ -28,10 +28,18 @@ func AddIndexes(ctx context.Context, indexer client.FieldIndexer) error {
 			_, cluster, _ := fleet.PairOf(object.(*configv1.ClusterSummary))
 			return []string{clusterValue(cluster)}
 		}),
+		indexer.IndexField(ctx, &configv1.ClusterSummary{}, dependantIndex, func(object client.Object) []string {
+			summary := object.(*configv1.ClusterSummary)
+			if len(summary.Spec.ClusterProfileSpec.DependsOn) == 0 {
+				return nil
+			}
+			_, cluster, _ := fleet.PairOf(summary)
+			return []string{clusterValue(cluster)}
+		}),
 	)
 }
 
-func clusterValue(id fleet.ClusterID) string { return fmt.Sprint(id.Type, "/", id) }
+func clusterValue(id fleet.ClusterID) string { return string(id.Type) + "/" + id.String() }
 
 // SummariesOfProfile returns a profile's summaries. They share memory with the cache.
 func SummariesOfProfile(ctx context.Context, cache client.Reader, id fleet.ProfileID) ([]configv1.ClusterSummary, error) {
@@ -41,6 +49,11 @@ func SummariesOfProfile(ctx context.Context, cache client.Reader, id fleet.Profi
 // SummariesOfCluster returns a cluster's summaries. They share memory with the cache.
 func SummariesOfCluster(ctx context.Context, cache client.Reader, id fleet.ClusterID) ([]configv1.ClusterSummary, error) {
 	return summaries(ctx, cache, client.MatchingFields{clusterIndex: clusterValue(id)})
+}
+
+// DependantsInCluster is SummariesOfCluster for those that depend on any other.
+func DependantsInCluster(ctx context.Context, cache client.Reader, id fleet.ClusterID) ([]configv1.ClusterSummary, error) {
+	return summaries(ctx, cache, client.MatchingFields{dependantIndex: clusterValue(id)})
 }
 
 func summaries(ctx context.Context, cache client.Reader, fields client.MatchingFields) ([]configv1.ClusterSummary, error) {

@@ -10,29 +10,25 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/client-go/util/workqueue"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller"
-	"sigs.k8s.io/controller-runtime/pkg/handler"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 )
+
+// syncTimeout replaces a default of two minutes, which a hub with 100,000 summaries comes close to.
+const syncTimeout = 15 * time.Minute
 
 // NewController begins a controller whose requests are of type R.
 func NewController[R comparable](mgr manager.Manager, name string, workers int) *builder.TypedBuilder[R] {
 	log := mgr.GetLogger().WithValues("controller", name)
 	return builder.TypedControllerManagedBy[R](mgr).Named(name).
-		WithOptions(controller.TypedOptions[R]{MaxConcurrentReconciles: workers}).
+		WithOptions(controller.TypedOptions[R]{MaxConcurrentReconciles: workers, CacheSyncTimeout: syncTimeout}).
 		WithLogConstructor(func(request *R) logr.Logger {
 			if request == nil {
 				return log.V(1) // The framework's own account of starting up.
 			}
 			return log.WithValues("object", fmt.Sprint(*request))
 		})
-}
-
-// Enqueue is a handler that reconciles whatever an object maps to.
-func Enqueue[R comparable](requests func(context.Context, client.Object) []R) handler.TypedEventHandler[client.Object, R] {
-	return handler.TypedEnqueueRequestsFromMapFunc(requests)
 }
 
 // Quiet retries a reconciler's errors with backoff, and logs one when it changes rather than on each try.

@@ -4,6 +4,7 @@ package reconciling
 import (
 	"context"
 	"sync/atomic"
+	"time"
 
 	"k8s.io/client-go/util/workqueue"
 )
@@ -20,9 +21,19 @@ func (t *Trigger[R]) Start(_ context.Context, queue workqueue.TypedRateLimitingI
 }
 
 // Wake asks for a reconcile. Before the controller starts it does nothing, since all is reconciled then.
-func (t *Trigger[R]) Wake(request R) {
+func (t *Trigger[R]) Wake(request R) { t.WakeAll([]R{request}) }
+
+// WakeAll is Wake for all that one event concerns.
+func (t *Trigger[R]) WakeAll(requests []R) {
 	if queue := t.queue.Load(); queue != nil {
-		(*queue).Add(request)
+		add(*queue, requests...)
+	}
+}
+
+// WakeLater is WakeAll in the background, after a delay.
+func (t *Trigger[R]) WakeLater(delay time.Duration, requests ...R) {
+	if queue := t.queue.Load(); queue != nil {
+		AddLater(*queue, delay, requests...)
 	}
 }
 

@@ -10,7 +10,6 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/client-go/tools/events"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -24,8 +23,10 @@ import (
 	"capstan.dev/capstan/controllers/hub/local"
 	"capstan.dev/capstan/controllers/hub/reconciling"
 	"capstan.dev/capstan/controllers/hub/revisions"
+	"capstan.dev/capstan/controllers/hub/sharing"
 	"capstan.dev/capstan/pkg/content"
 	"capstan.dev/capstan/pkg/fleet"
+	"capstan.dev/capstan/pkg/plan"
 	"capstan.dev/capstan/pkg/render"
 	"capstan.dev/capstan/pkg/selection"
 )
@@ -55,6 +56,12 @@ type Reconciler struct {
 
 	lag, reportLag reconciling.Lag
 
+	// interimSince holds, by summary, since when an interim status has been held back.
+	interimSince sync.Map
+	// sharedFeatures holds recent renders by their hashes, and sharedOffers sets of them by revision.
+	sharedFeatures sharing.Pool[*plan.Feature]
+	sharedOffers   sharing.Pool[map[configv1.FeatureID]*plan.Feature]
+
 	mu         sync.Mutex
 	renderings map[client.ObjectKey]*rendering
 }
@@ -62,6 +69,7 @@ type Reconciler struct {
 // SetupWithManager adds the controller.
 func (r *Reconciler) SetupWithManager(mgr manager.Manager) error {
 	r.lag, r.reportLag, r.renderings = reconciling.NewLag(), reconciling.NewLag(), map[client.ObjectKey]*rendering{}
+	r.sharedFeatures, r.sharedOffers = sharing.NewPool[*plan.Feature](), sharing.NewPool[map[configv1.FeatureID]*plan.Feature]()
 	keys := func(ctx context.Context) func([]configv1.ClusterSummary, error) []client.ObjectKey {
 		return func(summaries []configv1.ClusterSummary, err error) (keys []client.ObjectKey) {
 			reconciling.LogLookUp(ctx, err)
@@ -75,9 +83,7 @@ func (r *Reconciler) SetupWithManager(mgr manager.Manager) error {
 		return keys(ctx)(reconciling.SummariesOfProfile(ctx, r.Client, fleet.ProfileIDOf(profile)))
 	})
 	r.Revisions.OnPublish(func(ctx context.Context, profile fleet.ProfileID) {
-		for _, key := range keys(ctx)(reconciling.SummariesOfProfile(ctx, r.Client, profile)) {
-			r.Office.Progressed.Wake(key)
-		}
+		r.Office.Progressed.WakeAll(keys(ctx)(reconciling.SummariesOfProfile(ctx, r.Client, profile)))
 	})
 	edits := builder.WithPredicates(reconciling.StandingChanged())
 
@@ -100,6 +106,7 @@ func (r *Reconciler) Reconcile(ctx context.Context, key client.ObjectKey) (recon
 	summary := &configv1.ClusterSummary{}
 	if err := r.Client.Get(ctx, key, summary); err != nil {
 		r.setRendering(key, nil)
+		r.interimSince.Delete(key)
 		return reconcile.Result{}, client.IgnoreNotFound(err)
 	}
 	if r.lag.Behind(key, summary.ResourceVersion) {
@@ -158,7 +165,7 @@ func (r *Reconciler) deploy(ctx context.Context, p pair) error {
 	}
 	progress := p.box.Progress(p.inPlan())
 	if !rendered.whole.DryRun {
-		return cmp.Or(r.writeReport(ctx, p.summary, nil), r.writeStatus(ctx, p.summary, deploymentStatus(p, outcomes, progress, r.Key)), renderErr)
+		return cmp.Or(r.writeReport(ctx, p.summary, nil), r.writeProgress(ctx, p, deploymentStatus(p, outcomes, progress, r.Key)), renderErr)
 	}
 
 	// The report goes first, so that it is current whenever the summary says that there is one.
@@ -172,7 +179,8 @@ func (r *Reconciler) deploy(ctx context.Context, p pair) error {
 }
 
 func (r *Reconciler) writeStatus(ctx context.Context, summary *configv1.ClusterSummary, status configv1.ClusterSummaryStatus) error {
-	if equality.Semantic.DeepEqual(summary.Status, status) {
+	r.interimSince.Delete(client.ObjectKeyFromObject(summary))
+	if reconciling.Same(&summary.Status, &status) {
 		return nil
 	}
 	version, drift := summary.ResourceVersion, newDrift(summary.Status, status)

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 
-	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	configv1 "capstan.dev/capstan/api/config/v1beta1"
@@ -54,11 +53,6 @@ func healthOf(o outcome, progress delivery.Progress) plan.Health {
 	default:
 		return plan.Health{State: reported.Health.State, Message: cmp.Or(reported.Health.Message, "its workloads are not ready yet")}
 	}
-}
-
-func setHealthy(status *configv1.ClusterSummaryStatus, healthy metav1.Condition) {
-	healthy.Type, healthy.ObservedGeneration, healthy.Message = configv1.HealthyCondition, status.ObservedGeneration, plan.Clip(healthy.Message, plan.MaxMessage)
-	meta.SetStatusCondition(&status.Conditions, healthy)
 }
 
 func silence(cluster *fleet.Cluster) metav1.Condition {

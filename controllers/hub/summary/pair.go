@@ -10,6 +10,7 @@ import (
 	"capstan.dev/capstan/controllers/hub/local"
 	"capstan.dev/capstan/pkg/fleet"
 	"capstan.dev/capstan/pkg/plan"
+	"capstan.dev/capstan/pkg/selection"
 )
 
 // pair is a summary, with the profile and the cluster that back it.
@@ -43,7 +44,7 @@ func (p pair) suspension() string {
 		return "the cluster is paused: " + p.cluster.Paused
 	case metav1.HasAnnotation(p.summary.ObjectMeta, configv1.ClusterPausedAnnotation):
 		return "the summary has the annotation " + configv1.ClusterPausedAnnotation
-	case delivery.IsPaused(p.profile, nil):
+	case selection.IsSuspended(p.profile, nil):
 		return "the profile has the annotation " + configv1.ClusterPausedAnnotation
 	default:
 		return ""

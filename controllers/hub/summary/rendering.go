@@ -13,7 +13,6 @@ import (
 	configv1 "capstan.dev/capstan/api/config/v1beta1"
 	"capstan.dev/capstan/controllers/hub/delivery"
 	"capstan.dev/capstan/controllers/hub/inputs"
-	"capstan.dev/capstan/controllers/hub/local"
 	"capstan.dev/capstan/pkg/content"
 	"capstan.dev/capstan/pkg/plan"
 	"capstan.dev/capstan/pkg/render"
@@ -32,9 +31,9 @@ type rendering struct {
 	// retry is set if a failure may pass without any input changing.
 	retry bool
 
-	// whole is what the Plan is to say, less the features, which are in the outcomes.
+	// whole is what the Plan is to say, less the features.
 	whole    delivery.Render
-	outcomes []outcome
+	features []featureRender
 }
 
 // assignment is all of a summary that rendering looks at.
@@ -51,8 +50,8 @@ func assignmentOf(summary *configv1.ClusterSummary) assignment {
 	}
 }
 
-// outcome is what became of one feature: it rendered, or err says why not.
-type outcome struct {
+// featureRender is one feature as it rendered, unless err says why it did not.
+type featureRender struct {
 	id configv1.FeatureID
 
 	// used is false if the profile has nothing for this feature.
@@ -61,13 +60,18 @@ type outcome struct {
 
 	// remote is for the cluster, and local for the hub. They are nil if there is nothing to order.
 	remote, local *plan.Feature
+}
+
+// outcome is what became of one feature.
+type outcome struct {
+	featureRender
 
 	// onHub is the state of the Local items, and predictedOnHub their dry run. They are zero if there are none.
 	onHub          plan.FeatureReport
 	predictedOnHub plan.Prediction
 }
 
-func (o outcome) hash() string {
+func (o featureRender) hash() string {
 	if o.remote == nil {
 		return ""
 	}
@@ -75,7 +79,7 @@ func (o outcome) hash() string {
 }
 
 // failed tells a failure from a render that is still on its way.
-func (o outcome) failed() bool { return o.err != nil && !errors.Is(o.err, render.ErrPending) }
+func (o featureRender) failed() bool { return o.err != nil && !errors.Is(o.err, render.ErrPending) }
 
 func (r *rendering) holdsFor(p pair) bool {
 	return r != nil && r.reader != nil && r.box == p.box && r.assignment == assignmentOf(p.summary) && !r.retry && !r.reader.Stale() &&
@@ -110,7 +114,7 @@ func newRendering(p pair) *rendering {
 }
 
 // render renders the summary's revision, unless nothing that went into the last render has changed.
-// With an error there may still be a result, which says so in its outcomes.
+// With an error there may still be a result, which says so in its features.
 func (r *Reconciler) render(ctx context.Context, p pair) (*rendering, error) {
 	key := client.ObjectKeyFromObject(p.summary)
 	r.mu.Lock()
@@ -125,8 +129,9 @@ func (r *Reconciler) render(ctx context.Context, p pair) (*rendering, error) {
 	}
 
 	result, entry := newRendering(p), p.box.Progress(p.inPlan()).Entry
-	result.reader = r.Inputs.NewReader(func() { r.Office.Progressed.Wake(key) })
-	remote, onHub := render.NewPass(revision, p.cluster, result.reader, p.box), render.NewPass(revision, p.cluster, result.reader, local.Storage{})
+	result.reader = r.Inputs.NewReader(func() { r.Office.Progressed.WakeLater(0, key) })
+	// Local items ride in the ledger, where no agent can read them.
+	remote, onHub := render.NewPass(revision, p.cluster, result.reader, p.box), render.NewPass(revision, p.cluster, result.reader, render.Scratch{})
 	spec := &p.summary.Spec.ClusterProfileSpec
 	if loadErr == nil {
 		spec = &revision.Spec
@@ -138,14 +143,14 @@ func (r *Reconciler) render(ctx context.Context, p pair) (*rendering, error) {
 	retrigger := result.takeRetrigger()
 	var retryErr error
 	for _, feature := range r.Features {
-		o := outcome{id: feature.ID(), used: feature.Items(spec) > 0, err: loadErr}
+		o := featureRender{id: feature.ID(), used: feature.Items(spec) > 0, err: loadErr}
 		if done := deployedOnce(p.summary, entry, o.id); done != nil {
 			o.remote, o.local, o.err = done, p.share.Latest(o.id), nil
 		} else if loadErr == nil {
 			o.remote, o.local, o.err = renderBoth(ctx, p, feature, remote, onHub)
 		}
-		o.remote = retriggered(o.remote, retrigger, entry.LastOrdered(o.id))
-		o.local = retriggered(o.local, retrigger, p.share.Latest(o.id))
+		o.remote = r.shared(retriggered(o.remote, retrigger, entry.LastOrdered(o.id)))
+		o.local = r.shared(retriggered(o.local, retrigger, p.share.Latest(o.id)))
 
 		switch failure, lasting := errors.AsType[*render.Error](o.err); {
 		case o.err == nil:
@@ -161,13 +166,21 @@ func (r *Reconciler) render(ctx context.Context, p pair) (*rendering, error) {
 			result.whole.Reserved = remote.Releases(ctx)
 		}
 		result.whole.Incomplete = result.whole.Incomplete || o.failed()
-		result.outcomes = append(result.outcomes, o)
+		result.features = append(result.features, o)
 	}
 	if remote.ReadCluster() || onHub.ReadCluster() {
 		result.clusterVersion = p.cluster.Object.GetResourceVersion()
 	}
 	r.setRendering(key, result)
 	return result, retryErr
+}
+
+// shared returns another cluster's copy of a feature, which may be nil, if there is one. Most are the same for all.
+func (r *Reconciler) shared(feature *plan.Feature) *plan.Feature {
+	if feature == nil {
+		return nil
+	}
+	return r.sharedFeatures.Share(feature.Hash, feature)
 }
 
 // load returns what a summary names, which must be its own profile's.
@@ -185,6 +198,9 @@ func (r *Reconciler) load(ctx context.Context, p pair) (*render.Revision, *rende
 
 // renderBoth returns a feature's two halves or neither, so that an item which moves between them is not lost.
 func renderBoth(ctx context.Context, p pair, feature render.Feature, remotePass, localPass *render.Pass) (remote, onHub *plan.Feature, err error) {
+	if err := p.box.Admit(p.inPlan()); err != nil {
+		return nil, nil, err
+	}
 	forCluster, remoteErr := remotePass.Render(ctx, feature, p.box.Latest(p.inPlan(), feature.ID()))
 	forHub, localErr := localPass.RenderLocal(ctx, feature, p.share.Reusable(feature.ID()))
 	if err := cmp.Or(localErr, remoteErr); err != nil {
@@ -220,7 +236,7 @@ func (r *Reconciler) keep(p pair) *rendering {
 	}
 	result.whole.Incomplete = entry != nil && entry.Incomplete && !entry.DryRun
 	for _, feature := range r.Features {
-		o := outcome{id: feature.ID(), used: feature.Items(&p.summary.Spec.ClusterProfileSpec) > 0}
+		o := featureRender{id: feature.ID(), used: feature.Items(&p.summary.Spec.ClusterProfileSpec) > 0}
 		switch {
 		case !result.whole.DryRun:
 			o.remote, o.local = entry.LastOrdered(o.id), p.share.Latest(o.id)
@@ -228,7 +244,7 @@ func (r *Reconciler) keep(p pair) *rendering {
 			nothing := plan.NewFeature(o.id, plan.Settings{}, nil)
 			o.remote, o.local = &nothing, &nothing
 		}
-		result.outcomes = append(result.outcomes, o)
+		result.features = append(result.features, o)
 	}
 	r.setRendering(client.ObjectKeyFromObject(p.summary), result)
 	return result

@@ -19,7 +19,10 @@ func (r *Reconciler) stage(ctx context.Context, p pair, rendered *rendering) ([]
 	if err != nil {
 		return nil, err
 	}
-	staged, outcomes := rendered.whole, slices.Clone(rendered.outcomes)
+	staged, outcomes := rendered.whole, make([]outcome, len(rendered.features))
+	for i, feature := range rendered.features {
+		outcomes[i].featureRender = feature
+	}
 	staged.Features = map[configv1.FeatureID]*plan.Feature{}
 	if staged.DryRun {
 		proposeLocal(p, outcomes, staged.Refresh)
@@ -44,6 +47,7 @@ func (r *Reconciler) stage(ctx context.Context, p pair, rendered *rendering) ([]
 		}
 	}
 	p.share.Protect(p.profile.GetSpec().Removal.Protected)
+	staged.Features = r.sharedOffers.Share(staged.Revision, staged.Features)
 	p.box.Stage(rendered.profile, &staged)
 	return outcomes, nil
 }
@@ -54,7 +58,7 @@ func (o outcome) waitsForHub() bool {
 
 // obstaclesOnHub lists what a change to Local items has to wait for. The Plan makes the same demands of the Remote ones.
 func (r *Reconciler) obstaclesOnHub(ctx context.Context, p pair, rendered *rendering) (awaited []string, _ error) {
-	if rendered.whole.DryRun || !slices.ContainsFunc(rendered.outcomes, func(o outcome) bool { return o.local != nil && !p.hasOrdered(*o.local) }) {
+	if rendered.whole.DryRun || !slices.ContainsFunc(rendered.features, func(o featureRender) bool { return o.local != nil && !p.hasOrdered(*o.local) }) {
 		return nil, nil
 	}
 	catalog, err := r.Selection.ReadCatalog(ctx, r.Client, p.cluster.ID.Namespace)

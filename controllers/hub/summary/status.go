@@ -63,7 +63,7 @@ func deploymentStatus(p pair, outcomes []outcome, progress delivery.Progress, ke
 		ready = reconciling.NotReady(configv1.ProvisioningReason, cmp.Or(status.SuspensionReason, "waiting for the agent's answer"))
 	}
 	reconciling.SetConditions(&status.Conditions, p.summary.Generation, ready, outstandingDrift(status.FeatureSummaries))
-	setHealthy(&status, healthiness(p.cluster, outcomes, progress))
+	reconciling.SetCondition(&status.Conditions, configv1.HealthyCondition, status.ObservedGeneration, healthiness(p.cluster, outcomes, progress))
 	return status
 }
 

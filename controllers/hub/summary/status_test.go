@@ -35,7 +35,7 @@ func newScene() *scene {
 	feature := featureWith("one")
 	return &scene{
 		pair:     pair{summary: &configv1.ClusterSummary{}, profile: &configv1.ClusterProfile{}, cluster: &fleet.Cluster{Ready: true}},
-		outcome:  outcome{id: resources, used: true, remote: feature},
+		outcome:  outcome{featureRender: featureRender{id: resources, used: true, remote: feature}},
 		entry:    plan.Entry{Features: []plan.Feature{*feature}},
 		reported: plan.FeatureReport{Hash: feature.Hash, Status: configv1.FeatureProvisioned, Health: plan.Health{State: plan.Healthy}},
 	}

@@ -24,7 +24,7 @@ import (
 
 // finalize deals with a summary that has been deleted. That alone orders nothing.
 func (r *Reconciler) finalize(ctx context.Context, p pair) error {
-	catalog, err := r.Selection.ReadCatalog(ctx, r.Client, p.cluster.ID.Namespace)
+	catalog, err := r.catalogFor(ctx, p)
 	if err != nil {
 		return err
 	}
@@ -43,6 +43,14 @@ func (r *Reconciler) finalize(ctx context.Context, p pair) error {
 		return nil
 	}
 	return r.release(ctx, p.summary)
+}
+
+// catalogFor spares reading all profiles for one that is being deleted, on whose verdicts no other has a say.
+func (r *Reconciler) catalogFor(ctx context.Context, p pair) (*selection.Catalog, error) {
+	if p.profile.GetDeletionTimestamp() != nil {
+		return selection.NewCatalog(nil, nil, r.Selection), nil
+	}
+	return r.Selection.ReadCatalog(ctx, r.Client, p.cluster.ID.Namespace)
 }
 
 // hold keeps a deleted summary, and all that it stands for, unless its withdrawal has already begun.
@@ -65,7 +73,7 @@ func isOrdered(summary *configv1.ClusterSummary, progress delivery.Progress) boo
 // The Local items go last, as they came first.
 func (r *Reconciler) withdraw(ctx context.Context, p pair) error {
 	r.setRendering(client.ObjectKeyFromObject(p.summary), nil)
-	abandoned, suspended := delivery.IsAbandoned(p.profile, p.summary), p.suspension() != ""
+	abandoned, suspended := selection.IsAbandoned(p.profile, p.summary), p.suspension() != ""
 	if err := r.open(ctx, &p); err != nil && abandoned {
 		return r.release(ctx, p.summary)
 	} else if err != nil {
@@ -90,7 +98,7 @@ func (r *Reconciler) withdraw(ctx context.Context, p pair) error {
 	case unwritable && (abandoned || !ordered && progress.Entry == nil && !p.share.Holds()):
 		return r.release(ctx, p.summary)
 	}
-	return r.writeStatus(ctx, p.summary, removalStatus(p, progress, onHub))
+	return r.writeProgress(ctx, p, removalStatus(p, progress, onHub))
 }
 
 // conclude releases a summary. It is the last that says what a tenant had no right to remove, so that goes to the profile.

@@ -7,6 +7,7 @@ import (
 
 	"capstan.dev/capstan/pkg/fleetview"
 	"capstan.dev/capstan/pkg/preview"
+	"capstan.dev/capstan/pkg/printable"
 )
 
 // maxCommentBytes is below the 65,536 characters that GitHub takes in a comment.
@@ -105,10 +106,10 @@ func listing(changes []preview.Change, more int) string {
 		lines = append(lines, diffLines(change.Diff)...)
 	}
 	if more > 0 {
-		lines = append(lines, fmt.Sprintf("# ... %s (%s)", count(more, "more change"), fullHint))
+		lines = append(lines, fmt.Sprintf("# ... %s (%s)", fleetview.Counted(more, "more change"), fullHint))
 	}
 	for i, line := range lines {
-		lines[i] = fleetview.Printable(line)
+		lines[i] = printable.Line(line)
 	}
 	body := strings.Join(lines, "\n")
 	fence := backticks(body, 3)
@@ -117,7 +118,7 @@ func listing(changes []preview.Change, more int) string {
 
 // code returns text as a code span.
 func code(text string) string {
-	text = fleetview.Printable(strings.ReplaceAll(text, "\n", " "))
+	text = printable.Line(strings.ReplaceAll(text, "\n", " "))
 	ticks := backticks(text, 1)
 	if len(ticks) > 1 {
 		text = " " + text + " "

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strings"
 
+	"capstan.dev/capstan/pkg/fleetview"
 	"capstan.dev/capstan/pkg/preview"
 )
 
@@ -14,6 +15,8 @@ type Options struct {
 	Full bool
 	// Width is where text wraps, or 0 for nowhere. Diffs are never wrapped.
 	Width int
+	// Color is for a terminal.
+	Color bool
 }
 
 const (
@@ -60,7 +63,7 @@ func (o Options) changes(group *preview.Group) (shown []preview.Change, more int
 			allowed = min(room, maxNewLines)
 		}
 		if lines := diffLines(change.Diff); len(lines) > allowed {
-			change.Diff = strings.Join(append(lines[:allowed], fmt.Sprintf("... %s (%s)", count(len(lines)-allowed, "more line"), fullHint)), "\n")
+			change.Diff = strings.Join(append(lines[:allowed], fmt.Sprintf("... %s (%s)", fleetview.Counted(len(lines)-allowed, "more line"), fullHint)), "\n")
 			room -= allowed
 		} else {
 			room -= len(lines)
@@ -91,7 +94,7 @@ func (o Options) names(group *preview.Group, quote func(string) string) string {
 }
 
 func headline(group *preview.Group) string {
-	clusters := count(len(group.Clusters), "cluster")
+	clusters := fleetview.Counted(len(group.Clusters), "cluster")
 	switch {
 	case len(group.Failures) > 0:
 		return "Fails on " + clusters
@@ -139,7 +142,7 @@ func rest(groups []preview.Group) string {
 			losing += len(group.Clusters)
 		}
 	}
-	text := count(len(groups), "more group") + " of " + count(clusters, "cluster")
+	text := fleetview.Counted(len(groups), "more group") + " of " + fleetview.Counted(clusters, "cluster")
 	if troubled > 0 {
 		text += fmt.Sprintf(", %d with errors or conflicts", troubled)
 	}
@@ -169,14 +172,7 @@ func conclusion(plan *preview.Plan) string {
 			parts = append(parts, fmt.Sprint(part.n, " ", part.text))
 		}
 	}
-	return fmt.Sprintf("Plan: %d of %s affected: %s.", s.Affected, count(s.Clusters, "cluster"), strings.Join(parts, ", "))
-}
-
-func count(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
+	return fmt.Sprintf("Plan: %d of %s affected: %s.", s.Affected, fleetview.Counted(s.Clusters, "cluster"), strings.Join(parts, ", "))
 }
 
 func describe(change preview.Change) string {

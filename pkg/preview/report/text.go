@@ -3,24 +3,19 @@ package report
 import (
 	"fmt"
 	"io"
-	"strings"
-
-	"github.com/mitchellh/go-wordwrap"
 
 	"capstan.dev/capstan/pkg/fleetview"
 	"capstan.dev/capstan/pkg/preview"
+	"capstan.dev/capstan/pkg/terminal"
 )
-
-// Narrower than this, wrapped text reads worse than text that overflows.
-const minWidth = 40
 
 // Text writes a plan for a terminal.
 func Text(out io.Writer, plan *preview.Plan, options Options) error {
-	t := &text{Options: options}
+	t := &text{Options: options, page: &terminal.Page{Width: options.Width, Color: options.Color}}
 	if edits, more := limit(options, plan.Edits, maxEdits); len(edits) > 0 {
-		t.say(0, "On the hub")
+		t.sayIn(terminal.Strong, 0, "On the hub")
 		t.list(1, edits, more)
-		t.WriteByte('\n')
+		t.page.Blank()
 	}
 	for _, profile := range plan.Profiles {
 		t.profile(&profile)
@@ -29,19 +24,18 @@ func Text(out io.Writer, plan *preview.Plan, options Options) error {
 		t.say(0, "Note: "+note)
 	}
 	t.say(0, conclusion(plan))
-	_, err := io.WriteString(out, t.String())
-	return err
+	return t.page.Print(out)
 }
 
 type text struct {
-	strings.Builder
 	Options
+	page *terminal.Page
 }
 
 func (t *text) profile(profile *preview.ProfilePlan) {
-	t.say(0, profile.Name)
+	t.sayIn(terminal.Strong, 0, profile.Name)
 	if profile.Problem != "" {
-		t.say(1, "Error: "+profile.Problem)
+		t.sayIn(terminal.Bad, 1, "Error: "+profile.Problem)
 	}
 	for _, note := range profile.Notes {
 		t.say(1, "Note: "+note)
@@ -55,42 +49,32 @@ func (t *text) profile(profile *preview.ProfilePlan) {
 		}
 		changes, more := t.changes(group)
 		t.list(2, changes, more)
-		t.WriteByte('\n')
+		t.page.Blank()
 	}
 	if more > 0 {
 		t.say(1, "... "+rest(profile.Groups[len(groups):]))
 	}
 	if more > 0 || len(groups) == 0 {
-		t.WriteByte('\n')
+		t.page.Blank()
 	}
 }
 
 func (t *text) list(depth int, changes []preview.Change, more int) {
 	for _, change := range changes {
 		t.say(depth, symbols[change.Action]+" "+describe(change))
-		for _, line := range diffLines(change.Diff) {
-			t.WriteString(strings.TrimRight(indent(depth+2)+fleetview.Printable(line), " ") + "\n")
-		}
+		t.page.Diff(indent(depth+2), diffLines(change.Diff))
 	}
 	if more > 0 {
-		t.say(depth, fmt.Sprintf("... %s (%s)", count(more, "more change"), fullHint))
+		t.say(depth, fmt.Sprintf("... %s (%s)", fleetview.Counted(more, "more change"), fullHint))
 	}
 }
 
 // say writes a paragraph whose later lines hang.
-func (t *text) say(depth int, paragraph string) {
+func (t *text) say(depth int, paragraph string) { t.sayIn(terminal.Plain, depth, paragraph) }
+
+func (t *text) sayIn(tone terminal.Tone, depth int, paragraph string) {
 	const hang = 2
-	margin := indent(depth)
-	for line := range strings.Lines(paragraph) {
-		line = fleetview.Printable(strings.TrimSuffix(line, "\n"))
-		if room := t.Width - len(indent(depth+hang)); room >= minWidth && len(margin)+len(line) > t.Width {
-			line = wordwrap.WrapString(line, uint(room))
-		}
-		for part := range strings.SplitSeq(line, "\n") {
-			t.WriteString(margin + part + "\n")
-			margin = indent(depth + hang)
-		}
-	}
+	t.page.Hang(indent(depth), indent(depth+hang), tone.Of(paragraph))
 }
 
-func indent(depth int) string { return strings.Repeat("  ", depth) }
+func indent(depth int) int { return 2 * depth }

@@ -1,0 +1,90 @@
+package fence
+
+import (
+	"context"
+	"errors"
+	"sync/atomic"
+	"time"
+
+	"k8s.io/client-go/tools/leaderelection/resourcelock"
+
+	"capstan.dev/capstan/pkg/broadcast"
+)
+
+var errDeposed = errors.New("another replica has been the leader since")
+
+// Leader is a lock for client-go's leader election that knows when it may be acted on.
+// Once another has held it, it is never taken again: what this process remembers is out of date.
+type Leader struct {
+	resourcelock.Interface
+
+	// trust is how long a renewal is relied on.
+	trust time.Duration
+
+	term         Term
+	led, deposed atomic.Bool
+	changed      broadcast.Signal
+}
+
+// NewLeader wraps a lock. trust must be shorter than its Lease, by the time that a write may be under way.
+func NewLeader(lock resourcelock.Interface, trust time.Duration) *Leader {
+	return &Leader{Interface: lock, trust: trust}
+}
+
+// Permit waits while a renewal is overdue. It does not hold up a process that has never led, whose controllers are not running.
+func (l *Leader) Permit(ctx context.Context) error {
+	for {
+		changed := l.changed.Next()
+		switch {
+		case l.deposed.Load():
+			return errDeposed
+		case !l.led.Load(), l.term.Runs():
+			return nil
+		}
+		select {
+		case <-changed:
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		}
+	}
+}
+
+// Get implements resourcelock.Interface.
+func (l *Leader) Get(ctx context.Context) (*resourcelock.LeaderElectionRecord, []byte, error) {
+	record, raw, err := l.Interface.Get(ctx)
+	if err == nil && l.led.Load() && record.HolderIdentity != l.Identity() {
+		l.deposed.Store(true)
+		l.changed.Notify()
+	}
+	return record, raw, err
+}
+
+// Create implements resourcelock.Interface.
+func (l *Leader) Create(ctx context.Context, record resourcelock.LeaderElectionRecord) error {
+	return l.write(ctx, record, l.Interface.Create)
+}
+
+// Update implements resourcelock.Interface.
+func (l *Leader) Update(ctx context.Context, record resourcelock.LeaderElectionRecord) error {
+	return l.write(ctx, record, l.Interface.Update)
+}
+
+func (l *Leader) write(
+	ctx context.Context, record resourcelock.LeaderElectionRecord, send func(context.Context, resourcelock.LeaderElectionRecord) error,
+) error {
+	if l.deposed.Load() {
+		return errDeposed
+	}
+	defer l.changed.Notify()
+	if record.HolderIdentity != l.Identity() {
+		l.deposed.Store(true) // It is stepping down.
+		return send(ctx, record)
+	}
+	asked := time.Now()
+	if err := send(ctx, record); err != nil {
+		return err
+	}
+	l.term.EndAt(asked.Add(l.trust))
+	l.led.Store(true)
+	return nil
+}

@@ -10,6 +10,8 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
+
+	"capstan.dev/capstan/pkg/untracked"
 )
 
 const (
@@ -155,7 +157,6 @@ func (d *Document[T]) Version() string {
 
 func (d *Document[T]) remember(root *corev1.Secret) {
 	d.root = root.ObjectMeta.DeepCopy()
-	// With one empty entry the API server stops tracking who set which field, which makes each write cheaper.
-	d.root.ManagedFields = []metav1.ManagedFieldsEntry{{}}
+	d.root.ManagedFields = untracked.Fields()
 	_, d.paged = root.Data[pagesKey]
 }

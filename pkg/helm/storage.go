@@ -21,6 +21,7 @@ import (
 	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
 
 	"capstan.dev/capstan/pkg/content"
+	"capstan.dev/capstan/pkg/untracked"
 )
 
 const recordType corev1.SecretType = "helm.sh/release.v1"
@@ -106,8 +107,7 @@ func (s *recordStore) Update(key string, revision *release.Release) error {
 	if !fits {
 		return s.Driver.Update(key, revision)
 	}
-	// This has the API server stop tracking who set which field, which nobody asks about a record.
-	secret.ManagedFields = []metav1.ManagedFieldsEntry{{}}
+	secret.ManagedFields = untracked.Fields()
 	if _, err := s.secrets.Update(context.Background(), secret, metav1.UpdateOptions{}); err != nil {
 		return fmt.Errorf("updating the record of revision %d: %w", revision.Version, err)
 	}

@@ -12,6 +12,7 @@ import (
 
 	capstanv1 "capstan.dev/capstan/api/capstan/v1alpha1"
 	"capstan.dev/capstan/pkg/plan"
+	"capstan.dev/capstan/pkg/untracked"
 )
 
 // The answer to a write would otherwise echo the whole Report.
@@ -78,8 +79,7 @@ func (l *Link) deliver(ctx context.Context, o *outbox) error {
 	}
 
 	o.onHub = nil
-	// With one empty entry the API server stops tracking who set which field, which makes each write cheaper.
-	patch, err := json.Marshal(capstanv1.Report{ObjectMeta: metav1.ObjectMeta{ManagedFields: []metav1.ManagedFieldsEntry{{}}}, Spec: spec})
+	patch, err := json.Marshal(capstanv1.Report{ObjectMeta: metav1.ObjectMeta{ManagedFields: untracked.Fields()}, Spec: spec})
 	if err == nil {
 		err = client.Patch(types.MergePatchType).AbsPath(path).SetHeader("Accept", metadataOnly).Body(patch).Do(ctx).Error()
 	}

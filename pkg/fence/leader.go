@@ -1,6 +1,7 @@
 package fence
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"sync/atomic"
@@ -21,6 +22,10 @@ type Leader struct {
 	// trust is how long a renewal is relied on.
 	trust time.Duration
 
+	// early is the record that Observe has read, if any, and earlyAt is when.
+	early   []byte
+	earlyAt time.Time
+
 	term         Term
 	led, deposed atomic.Bool
 	changed      broadcast.Signal
@@ -29,6 +34,14 @@ type Leader struct {
 // NewLeader wraps a lock. trust must be shorter than its Lease, by the time that a write may be under way.
 func NewLeader(lock resourcelock.Interface, trust time.Duration) *Leader {
 	return &Leader{Interface: lock, trust: trust}
+}
+
+// Observe has the time until the election begins count towards the lapse of another's Lease.
+// A manager fills its cache first, which in a large hub takes longer than that. It must be called before the election.
+func (l *Leader) Observe(ctx context.Context) {
+	if _, raw, err := l.Interface.Get(ctx); err == nil {
+		l.early, l.earlyAt = raw, time.Now()
+	}
 }
 
 // Permit waits while a renewal is overdue. It does not hold up a process that has never led, whose controllers are not running.
@@ -55,6 +68,9 @@ func (l *Leader) Get(ctx context.Context) (*resourcelock.LeaderElectionRecord, [
 	if err == nil && l.led.Load() && record.HolderIdentity != l.Identity() {
 		l.deposed.Store(true)
 		l.changed.Notify()
+	}
+	if err == nil && l.early != nil && bytes.Equal(raw, l.early) {
+		record.LeaseDurationSeconds = max(record.LeaseDurationSeconds-int(time.Since(l.earlyAt)/time.Second), 0)
 	}
 	return record, raw, err
 }

@@ -54,7 +54,11 @@ func run() error {
 		}
 	}
 
-	mgr, err := flags.NewManager(manager.Options{})
+	cluster, err := daemon.ClusterConfig()
+	if err != nil {
+		return err
+	}
+	mgr, err := flags.NewManager(cluster, manager.Options{})
 	if err != nil {
 		return err
 	}

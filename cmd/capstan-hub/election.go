@@ -1,14 +1,14 @@
 package main
 
 import (
+	"context"
 	"crypto/rand"
-	"fmt"
 	"os"
 	"time"
 
+	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/leaderelection/resourcelock"
 	"k8s.io/client-go/transport"
-	"sigs.k8s.io/controller-runtime/pkg/client/config"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 
 	"capstan.dev/capstan/pkg/fence"
@@ -25,18 +25,15 @@ const (
 )
 
 // elect has the manager work only as the leader, and returns what keeps a deposed one from writing.
-func elect(options *manager.Options) (transport.WrapperFunc, error) {
-	restConfig, err := config.GetConfig()
-	if err != nil {
-		return nil, fmt.Errorf("finding the cluster: %w", err)
-	}
+func elect(ctx context.Context, cluster *rest.Config, options *manager.Options) (transport.WrapperFunc, error) {
 	machine, _ := os.Hostname()
 	identity := resourcelock.ResourceLockConfig{Identity: machine + "_" + rand.Text()}
-	lock, err := resourcelock.NewFromKubeconfig(resourcelock.LeasesResourceLock, mailbox.SystemNamespace, presence.ElectionLeaseName, identity, restConfig, renewDeadline)
+	lock, err := resourcelock.NewFromKubeconfig(resourcelock.LeasesResourceLock, mailbox.SystemNamespace, presence.ElectionLeaseName, identity, cluster, renewDeadline)
 	if err != nil {
 		return nil, err
 	}
 	leader := fence.NewLeader(lock, renewDeadline-retryPeriod)
+	leader.Observe(ctx)
 	options.LeaderElection, options.LeaderElectionReleaseOnCancel = true, true
 	options.LeaderElectionID, options.LeaderElectionResourceLockInterface = presence.ElectionLeaseName, leader
 	options.LeaseDuration, options.RenewDeadline, options.RetryPeriod = new(leaseDuration), new(renewDeadline), new(retryPeriod)

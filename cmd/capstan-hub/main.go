@@ -51,19 +51,23 @@ func run() error {
 		return errors.New("--silence-timeout and --content-grace must be at least 1s")
 	}
 
-	scheme := fleet.NewScheme()
+	cluster, err := daemon.ClusterConfig()
+	if err != nil {
+		return err
+	}
+	ctx, scheme := signals.SetupSignalHandler(), fleet.NewScheme()
 	options.Sight = sight.New(scheme, clock.RealClock{})
-	cacheOptions, err := hub.CacheOptions(options.Sight)
+	cacheOptions, err := hub.CacheOptions(cluster, options.Sight)
 	if err != nil {
 		return err
 	}
 	managerOptions := manager.Options{Scheme: scheme, Cache: cacheOptions}
 	if *leaderElect {
-		if options.Fence, err = elect(&managerOptions); err != nil {
+		if options.Fence, err = elect(ctx, cluster, &managerOptions); err != nil {
 			return err
 		}
 	}
-	mgr, err := flags.NewManager(managerOptions, options.Fence)
+	mgr, err := flags.NewManager(cluster, managerOptions, options.Fence)
 	if err != nil {
 		return err
 	}
@@ -75,7 +79,6 @@ func run() error {
 	defer options.Kustomize.Close()
 	options.Charts = helm.NewRenderer(chartWorkers)
 	defer options.Charts.Close()
-	ctx := signals.SetupSignalHandler()
 	go paceCollection(ctx)
 	if err := hub.Setup(ctx, mgr, options); err != nil {
 		return err

@@ -1,6 +1,9 @@
 package hub
 
 import (
+	"context"
+	"fmt"
+
 	coordinationv1 "k8s.io/api/coordination/v1"
 	corev1 "k8s.io/api/core/v1"
 	flowcontrolv1 "k8s.io/api/flowcontrol/v1"
@@ -8,6 +11,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/client-go/rest"
 	"k8s.io/utils/lru"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -17,15 +21,20 @@ import (
 	"capstan.dev/capstan/controllers/hub/fairness"
 	"capstan.dev/capstan/controllers/hub/sharing"
 	"capstan.dev/capstan/controllers/hub/sight"
+	"capstan.dev/capstan/controllers/hub/wire"
 	"capstan.dev/capstan/pkg/mailbox"
 )
 
 // CacheOptions keeps the cache to what the controllers need. Of ConfigMaps and Secrets that is their names.
-func CacheOptions(watches *sight.Sight) (cache.Options, error) {
+func CacheOptions(config *rest.Config, watches *sight.Sight) (cache.Options, error) {
+	summaries, err := wire.NewWatcher(config)
+	if err != nil {
+		return cache.Options{}, err
+	}
 	ofMailboxes, err := labels.Parse(capstanv1.MailboxLabel)
 	stripManagedFields, byRevision := cache.TransformStripManagedFields(), lru.New(1024)
 	return cache.Options{
-		NewInformer: watches.NewInformer,
+		NewInformer: summaries.Serving(watches.NewInformer),
 		DefaultTransform: func(object any) (any, error) {
 			switch object := object.(type) {
 			case *metav1.PartialObjectMetadata:
@@ -47,6 +56,19 @@ func CacheOptions(watches *sight.Sight) (cache.Options, error) {
 			&flowcontrolv1.FlowSchema{}: {Field: fields.OneTermEqualSelector("metadata.name", fairness.SchemaName)},
 		},
 	}, err
+}
+
+// preload has the kinds that grow with the fleet read beside the summaries, and by a standby too. A controller would ask for them only once its hub leads.
+func preload(ctx context.Context, informers cache.Informers) error {
+	for _, kind := range []client.Object{
+		&configv1.ClusterProfile{}, &configv1.Profile{}, &configv1.ClusterConfiguration{}, &capstanv1.Report{},
+		&coordinationv1.Lease{}, &corev1.Namespace{}, &corev1.ServiceAccount{}, &rbacv1.RoleBinding{},
+	} {
+		if _, err := informers.GetInformer(ctx, kind); err != nil {
+			return fmt.Errorf("following %T: %w", kind, err)
+		}
+	}
+	return nil
 }
 
 // shareMemory has a summary use its sibling's copy of all that is the same in both. The

@@ -27,10 +27,12 @@ import (
 	"capstan.dev/capstan/controllers/hub/profile"
 	"capstan.dev/capstan/controllers/hub/promotion"
 	"capstan.dev/capstan/controllers/hub/reconciling"
+	"capstan.dev/capstan/controllers/hub/reports"
 	"capstan.dev/capstan/controllers/hub/revisions"
 	"capstan.dev/capstan/controllers/hub/set"
 	"capstan.dev/capstan/controllers/hub/sight"
 	"capstan.dev/capstan/controllers/hub/summary"
+	"capstan.dev/capstan/controllers/hub/wire"
 	"capstan.dev/capstan/pkg/content"
 	"capstan.dev/capstan/pkg/helm"
 	"capstan.dev/capstan/pkg/kustomize"
@@ -92,6 +94,10 @@ func Setup(ctx context.Context, mgr manager.Manager, options Options) error {
 	if err != nil {
 		return err
 	}
+	writer, err := wire.NewWriter(mgr.GetConfig(), mgr.GetHTTPClient(), mgr.GetScheme(), mgr.GetRESTMapper())
+	if err != nil {
+		return err
+	}
 	clusters, err := directory.New(ctx, mgr)
 	if err != nil {
 		return err
@@ -106,12 +112,13 @@ func Setup(ctx context.Context, mgr manager.Manager, options Options) error {
 
 	c, recorder, board := mgr.GetClient(), mgr.GetEventRecorder(reconciling.EventSource), &cluster.Board{}
 	library := revisions.NewLibrary(core, key, clock.RealClock{})
-	office := delivery.NewOffice(c, core, depot)
+	decoder := &reports.Decoder{}
+	office := delivery.NewOffice(c, core, depot, decoder)
 	onHub := local.NewDeployer(mgr.GetConfig(), core, office.Progressed.Wake, mgr.GetLogger())
 	features := render.Features(options.Kustomize)
 	rules := selection.Rules{ManualDependencies: !options.AutoDeployDependencies, Stalled: profile.Stalls(options.RequireProfileIdentity), Memo: selection.NewMemo()}
 	for _, controller := range []interface{ SetupWithManager(manager.Manager) error }{
-		&cluster.Reconciler{Client: c, Clusters: clusters, Board: board, SilenceTimeout: options.SilenceTimeout},
+		&cluster.Reconciler{Client: c, Clusters: clusters, Board: board, Reports: decoder, SilenceTimeout: options.SilenceTimeout},
 		&onboarding.Reconciler{Client: uncached, Cache: c, Clusters: clusters, Board: board, TrustKubeconfigs: options.TrustKubeconfigs},
 		&agentless.Reconciler{
 			Client: uncached, Hub: clientset, Clusters: clusters, Board: board, Inputs: live, Recorder: recorder,
@@ -123,24 +130,25 @@ func Setup(ctx context.Context, mgr manager.Manager, options Options) error {
 		&promotion.Reconciler{Client: uncached, Clusters: clusters, Recorder: recorder},
 		&local.Orphans{Cache: c, Deployer: onHub},
 		&profile.Reconciler{
-			Client: c, APIReader: uncached, Clusters: clusters, Recorder: recorder, Revisions: library, Inputs: live,
+			Client: c, APIReader: uncached, Wire: writer, Clusters: clusters, Recorder: recorder, Revisions: library, Inputs: live,
 			Features: features, Selection: rules, RequireIdentity: options.RequireProfileIdentity, Sight: options.Sight,
 		},
 		&summary.Reconciler{
-			Client: c, APIReader: uncached, Clusters: clusters, Recorder: recorder, Office: office, Revisions: library, Inputs: live,
+			Client: c, APIReader: uncached, Wire: writer, Clusters: clusters, Recorder: recorder, Office: office, Revisions: library, Inputs: live,
 			Features: features, Key: key, Selection: rules, Local: onHub,
 		},
 		&delivery.Reconciler{
 			Client: c, APIReader: uncached, Clusters: clusters, Office: office, Revisions: library, Selection: rules, Inputs: live, Features: features,
 			Sight: options.Sight,
 		},
-		&configuration.Reconciler{Client: c, Clusters: clusters, Local: onHub},
+		&configuration.Reconciler{Client: c, Wire: writer, Clusters: clusters, Local: onHub},
 	} {
 		if err := controller.SetupWithManager(mgr); err != nil {
 			return err
 		}
 	}
 	return errors.Join(
+		preload(ctx, mgr.GetCache()),
 		live.Watch(ctx, mgr.GetCache(), depot, library.Depot),
 		mgr.Add(onHub),
 		addObservers(mgr, options),

@@ -131,7 +131,7 @@ type ReleaseReport struct {
 
 // Feature returns the report on a feature, or nil.
 func (r *Report) Feature(profile Profile, id configv1.FeatureID) *FeatureReport {
-	return find(r.Features, func(f *FeatureReport) bool { return f.Profile == profile && f.ID == id })
+	return find(r.Features, func(f *FeatureReport) bool { return f.ID == id && f.Profile == profile })
 }
 
 // Encode packs the report into one object, shortening messages until it fits.

@@ -86,7 +86,7 @@ type ClusterSummary struct {
 	metav1.ObjectMeta `json:"metadata,omitempty"`
 
 	// +optional
-	Spec ClusterSummarySpec `json:"spec,omitempty"`
+	Spec ClusterSummarySpec `json:"spec,omitzero"`
 
 	// +kubebuilder:default={observedGeneration:-1}
 	// +optional

@@ -57,8 +57,8 @@ func Parse() *Flags {
 	return f
 }
 
-// NewManager returns a manager for the cluster that --kubeconfig names, or else the one that the program runs in.
-func (f *Flags) NewManager(options manager.Options, wrappers ...transport.WrapperFunc) (manager.Manager, error) {
+// ClusterConfig is for the cluster that --kubeconfig names, or else the one that the program runs in.
+func ClusterConfig() (*rest.Config, error) {
 	restConfig, err := config.GetConfig()
 	if err != nil {
 		return nil, fmt.Errorf("finding the cluster: %w", err)
@@ -67,6 +67,12 @@ func (f *Flags) NewManager(options manager.Options, wrappers ...transport.Wrappe
 	restConfig.WarningHandlerWithContext = rest.NoWarnings{}
 	// The API server is near, and would compress each event of a watch on its own.
 	restConfig.DisableCompression = true
+	return restConfig, nil
+}
+
+// NewManager returns a manager for a cluster.
+func (f *Flags) NewManager(cluster *rest.Config, options manager.Options, wrappers ...transport.WrapperFunc) (manager.Manager, error) {
+	restConfig := rest.CopyConfig(cluster)
 	restConfig.Wrap(transport.Wrappers(wrappers...))
 	options.Metrics.BindAddress, options.HealthProbeBindAddress = f.metricsAddress, f.probeAddress
 	options.PprofBindAddress = f.pprofAddress

@@ -2,10 +2,10 @@ package cluster
 
 import (
 	"context"
-	"fmt"
 	"time"
 
 	coordinationv1 "k8s.io/api/coordination/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -16,7 +16,7 @@ import (
 	"capstan.dev/capstan/pkg/content"
 	"capstan.dev/capstan/pkg/fleet"
 	"capstan.dev/capstan/pkg/mailbox"
-	"capstan.dev/capstan/pkg/plan"
+	"capstan.dev/capstan/pkg/untracked"
 )
 
 // silenceAfter is how long a cluster may go unheard. One beat could never be kept to, so that gets half a beat more.
@@ -59,7 +59,7 @@ func (r *Reconciler) contactWith(ctx context.Context, cluster *fleet.Cluster) (c
 	if err := r.brief(ctx, lease); err != nil {
 		return agent, err
 	}
-	agent.report, agent.reportErr = r.decode(report)
+	agent.report, agent.reportErr = r.Reports.Decode(report)
 
 	startedAt, patience := r.startedAt(), r.silenceAfter(cluster.MissedBeats)
 	switch agent.last = r.heartbeats.last(agent.mailbox); {
@@ -78,26 +78,6 @@ func (r *Reconciler) contactWith(ctx context.Context, cluster *fleet.Cluster) (c
 	return agent, nil
 }
 
-// decoded is a Report without its features, which say nothing about the cluster.
-type decoded struct {
-	version string
-	report  *plan.Report
-	err     error
-}
-
-// decode reads each Report once, and not each time that a deadline is found to have been kept.
-func (r *Reconciler) decode(object *capstanv1.Report) (*plan.Report, error) {
-	if known, found := r.reports.Load(object.Namespace); found && known.(decoded).version == object.ResourceVersion {
-		return known.(decoded).report, known.(decoded).err
-	}
-	report, err := plan.DecodeReport(object.Spec)
-	if err == nil {
-		report.Features = nil
-	}
-	r.reports.Store(object.Namespace, decoded{object.ResourceVersion, report, err})
-	return report, err
-}
-
 // brief puts into the Lease what the agent learns with each heartbeat: how often to beat, and whether its Reports are still the same objects.
 func (r *Reconciler) brief(ctx context.Context, lease *coordinationv1.Lease) error {
 	var uids []types.UID
@@ -112,7 +92,8 @@ func (r *Reconciler) brief(ctx context.Context, lease *coordinationv1.Lease) err
 	if ptr.Deref(lease.Spec.LeaseDurationSeconds, 0) == seconds && lease.Annotations[mailbox.ReportsAnnotation] == reports {
 		return nil
 	}
-	// With one empty entry the API server stops tracking who set which field, which makes each heartbeat cheaper.
-	patch := fmt.Appendf(nil, `{"metadata":{"managedFields":[{}],"annotations":{%q:%q}},"spec":{"leaseDurationSeconds":%d}}`, mailbox.ReportsAnnotation, reports, seconds)
-	return r.Client.Patch(ctx, lease, client.RawPatch(types.MergePatchType, patch))
+	before := lease.DeepCopy()
+	metav1.SetMetaDataAnnotation(&lease.ObjectMeta, mailbox.ReportsAnnotation, reports)
+	lease.Spec.LeaseDurationSeconds, lease.ManagedFields = &seconds, untracked.Fields()
+	return r.Client.Patch(ctx, lease, client.MergeFrom(before))
 }

@@ -27,6 +27,7 @@ import (
 	libv1 "capstan.dev/capstan/api/lib/v1beta1"
 	"capstan.dev/capstan/controllers/hub/directory"
 	"capstan.dev/capstan/controllers/hub/reconciling"
+	"capstan.dev/capstan/controllers/hub/reports"
 	"capstan.dev/capstan/pkg/fleet"
 	"capstan.dev/capstan/pkg/mailbox"
 )
@@ -41,13 +42,12 @@ type Reconciler struct {
 	Client   client.Client
 	Clusters *directory.Directory
 	Board    *Board
+	Reports  *reports.Decoder
 
 	// SilenceTimeout is how long after its last heartbeat a cluster stops being ready, by default.
 	SilenceTimeout time.Duration
 
 	heartbeats heartbeats
-	// reports holds what was last decoded, by mailbox.
-	reports sync.Map
 
 	// startedAt is when this process began to listen, before which no silence counts.
 	startedAt func() time.Time

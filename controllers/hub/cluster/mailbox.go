@@ -39,6 +39,7 @@ func (r *Reconciler) setupMailboxController(mgr manager.Manager) error {
 func (r *Reconciler) reconcileMailbox(ctx context.Context, name string) (reconcile.Result, error) {
 	namespace := &corev1.Namespace{}
 	if err := r.Client.Get(ctx, client.ObjectKey{Name: name}, namespace); err != nil {
+		r.Reports.Forget(name)
 		return reconcile.Result{}, client.IgnoreNotFound(err)
 	}
 	if namespace.Labels[capstanv1.MailboxLabel] != name || len(r.Clusters.OfMailbox(ctx, name)) > 0 {
@@ -48,7 +49,7 @@ func (r *Reconciler) reconcileMailbox(ctx context.Context, name string) (reconci
 		return reconcile.Result{}, err
 	}
 	r.heartbeats.forget(name)
-	r.reports.Delete(name)
+	r.Reports.Forget(name)
 	if err := mailbox.Delete(ctx, r.Client, name); err != nil {
 		return reconcile.Result{}, err
 	}

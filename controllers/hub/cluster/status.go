@@ -2,6 +2,7 @@ package cluster
 
 import (
 	"cmp"
+	"slices"
 	"time"
 
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -37,7 +38,7 @@ func statusOf(cluster *fleet.Cluster, agent contact, now time.Time) capstanv1.Cl
 	status.ClusterName, status.ClusterType, status.ClusterUID = cluster.ID.Name, string(cluster.ID.Type), cluster.Object.GetUID()
 	status.Mode, status.Mailbox, status.Paused = cluster.Mode, agent.mailbox, cluster.Paused
 	if report := agent.report; report != nil && report.Agent.KubernetesVersion != "" {
-		status.AgentVersion, status.Unclaimed = report.Agent.Version, report.Unclaimed
+		status.AgentVersion, status.Unclaimed = report.Agent.Version, slices.Clone(report.Unclaimed)
 		if fleet.VersionLabel(report.Agent.KubernetesVersion) != "" {
 			status.KubernetesVersion = report.Agent.KubernetesVersion
 		}

@@ -25,9 +25,11 @@ import (
 	"capstan.dev/capstan/controllers/hub/directory"
 	"capstan.dev/capstan/controllers/hub/local"
 	"capstan.dev/capstan/controllers/hub/reconciling"
+	"capstan.dev/capstan/controllers/hub/wire"
 	"capstan.dev/capstan/pkg/fleet"
 	"capstan.dev/capstan/pkg/mailbox"
 	"capstan.dev/capstan/pkg/plan"
+	"capstan.dev/capstan/pkg/untracked"
 )
 
 // +kubebuilder:rbac:groups=config.projectsveltos.io,resources=clusterconfigurations,verbs=get;list;watch;create;update;delete
@@ -43,6 +45,7 @@ const (
 // Reconciler reconciles the ClusterConfiguration of one cluster at a time.
 type Reconciler struct {
 	Client   client.Client
+	Wire     *wire.Writer
 	Clusters *directory.Directory
 	Local    *local.Deployer
 
@@ -111,11 +114,13 @@ func (r *Reconciler) Reconcile(ctx context.Context, id fleet.ClusterID) (reconci
 	case empty:
 		err = client.IgnoreNotFound(r.Client.Delete(ctx, stored.DeepCopy()))
 	case stored.ResourceVersion == "":
-		err = r.Client.Create(ctx, desired(cluster, stored, status))
+		err = r.Wire.Create(ctx, desired(cluster, stored, status))
 	case equality.Semantic.DeepEqual(stored, desired(cluster, stored, status)):
 		return reconcile.Result{}, nil
 	default:
-		err = r.Client.Update(ctx, desired(cluster, stored, status))
+		next := desired(cluster, stored, status)
+		next.ManagedFields = untracked.Fields()
+		err = r.Wire.Update(ctx, next)
 	}
 	if err != nil {
 		return reconcile.Result{}, fmt.Errorf("writing ClusterConfiguration %s: %w", key, err)

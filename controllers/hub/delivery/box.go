@@ -13,6 +13,7 @@ import (
 
 	capstanv1 "capstan.dev/capstan/api/capstan/v1alpha1"
 	configv1 "capstan.dev/capstan/api/config/v1beta1"
+	"capstan.dev/capstan/controllers/hub/reports"
 	"capstan.dev/capstan/controllers/hub/sharing"
 	"capstan.dev/capstan/pkg/content"
 	"capstan.dev/capstan/pkg/mailbox"
@@ -130,17 +131,16 @@ func (b *Box) doubt() {
 }
 
 // read takes in a Report, and reports whether the agent describes itself anew. One that cannot be read says nothing here, and the cluster's status says why.
-func (b *Box) read(object *capstanv1.Report) (newAgent bool) {
+func (b *Box) read(object *capstanv1.Report, decoder *reports.Decoder) (newAgent bool) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	if b.report != nil && b.reportVersion == object.ResourceVersion {
 		return false
 	}
-	report, err := plan.DecodeReport(object.Spec)
+	report, err := decoder.Decode(object)
 	if err != nil {
 		report = &plan.Report{}
 	}
-	shareReport(report)
 	newAgent = b.report != nil && b.report.Agent != report.Agent
 	b.report, b.reportVersion = report, object.ResourceVersion
 	return newAgent
@@ -159,6 +159,8 @@ func (b *Box) readPredictions(object *capstanv1.Report) {
 func (b *Box) Stage(profile plan.Profile, render *Render) {
 	b.mu.Lock()
 	changed := !reflect.DeepEqual(b.renders[profile], render)
+	// After a restart nearly every render confirms the Plan, and each would have all of it composed again.
+	confirms := b.renders[profile] == nil && render != nil && render.confirms(b.published.Entry(profile))
 	if changed {
 		b.gathering.arrived(profile, time.Now())
 		b.renders[profile] = render
@@ -168,7 +170,7 @@ func (b *Box) Stage(profile plan.Profile, render *Render) {
 		delete(b.admitted, profile)
 	}
 	b.mu.Unlock()
-	if changed {
+	if changed && !confirms {
 		b.wake()
 	}
 }

@@ -177,6 +177,16 @@ func (r *Render) fill(entry, previous *plan.Entry, sequence int64) {
 	entry.Features, entry.Proposed, entry.Kept = collect(features, entry.Features), collect(proposed, entry.Proposed), collect(kept, entry.Kept)
 }
 
+// confirms reports whether a render says just what a published entry, which may be nil, does, and nothing waits for it.
+func (r *Render) confirms(entry *plan.Entry) bool {
+	if entry == nil || entry.Pending || r.Pending || r.Withheld || r.Leaving || len(r.DependsOn) > 0 {
+		return false
+	}
+	filled := *entry
+	r.fill(&filled, entry, 0)
+	return reflect.DeepEqual(&filled, entry)
+}
+
 // collect lists the features that are not nil. If they point at just the elements of before, it returns that, which is quick to compare.
 func collect(features []*plan.Feature, before []plan.Feature) (list []plan.Feature) {
 	features = slices.DeleteFunc(features, func(feature *plan.Feature) bool { return feature == nil })
@@ -219,9 +229,9 @@ func sameOrders(a, b *plan.Plan) bool {
 
 // sameSteering goes by hashes, since a Deployment is not quite the same after a trip through JSON.
 func sameSteering(a, b plan.Steering) bool {
-	hub := func(s plan.Steering) string { return cmp.Or(s.Hub, &plan.Endpoint{}).Digest() }
+	aHub, bHub := cmp.Or(a.Hub, &plan.Endpoint{}), cmp.Or(b.Hub, &plan.Endpoint{})
 	aAgent, bAgent := cmp.Or(a.Agent, &plan.Workload{}), cmp.Or(b.Agent, &plan.Workload{})
-	return a.ConfirmedAt == b.ConfirmedAt && hub(a) == hub(b) && aAgent.Hash == bAgent.Hash && aAgent.Timeout == bAgent.Timeout
+	return a.ConfirmedAt == b.ConfirmedAt && sameJSON(aHub, bHub) && aAgent.Hash == bAgent.Hash && aAgent.Timeout == bAgent.Timeout
 }
 
 // sameJSON takes an empty list for a missing one, as a Plan that has been read back does.

@@ -91,9 +91,11 @@ func editDelay(clusters int) time.Duration {
 	return planInterval + time.Duration(clusters)*time.Millisecond
 }
 
-// isMarked passes the changes to a profile's standing, such as a pause, that come without a new spec.
+// isMarked passes the changes to a profile's standing that come without a new spec, and a pause even with one.
 func isMarked() predicate.Predicate {
-	return predicate.And(reconciling.StandingChanged(), predicate.Not[client.Object](predicate.GenerationChangedPredicate{}))
+	withoutSpec := predicate.And(reconciling.StandingChanged(), predicate.Not[client.Object](predicate.GenerationChangedPredicate{}))
+	isSuspended := predicate.NewPredicateFuncs(func(profile client.Object) bool { return selection.IsSuspended(profile.(configv1.AnyProfile), nil) })
+	return predicate.Or(withoutSpec, predicate.And[client.Object](predicate.GenerationChangedPredicate{}, isSuspended))
 }
 
 // Reconcile implements reconcile.TypedReconciler.

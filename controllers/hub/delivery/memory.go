@@ -20,12 +20,3 @@ func sharePlan(p *plan.Plan, pool sharing.Pool[[]plan.Feature]) {
 		entry.Features = pool.Share(entry.Revision+"/"+strconv.FormatInt(since, 10), entry.Features)
 	}
 }
-
-// shareReport is sharePlan for the words that every cluster's Report repeats.
-func shareReport(report *plan.Report) {
-	for i := range report.Features {
-		f := &report.Features[i]
-		f.Profile.Kind, f.Profile.Name, f.ID = sharing.Text(f.Profile.Kind), sharing.Text(f.Profile.Name), sharing.Text(f.ID)
-		f.Hash, f.Status, f.Health.State = sharing.Text(f.Hash), sharing.Text(f.Status), sharing.Text(f.Health.State)
-	}
-}

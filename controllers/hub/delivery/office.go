@@ -12,6 +12,7 @@ import (
 
 	capstanv1 "capstan.dev/capstan/api/capstan/v1alpha1"
 	"capstan.dev/capstan/controllers/hub/reconciling"
+	"capstan.dev/capstan/controllers/hub/reports"
 	"capstan.dev/capstan/controllers/hub/sharing"
 	"capstan.dev/capstan/pkg/content"
 	"capstan.dev/capstan/pkg/fleet"
@@ -33,6 +34,7 @@ type Office struct {
 	cache    client.Reader
 	secrets  corev1client.SecretsGetter
 	depot    *content.Depot
+	reports  *reports.Decoder
 	features sharing.Pool[[]plan.Feature]
 
 	// Progressed wakes the summary whose Progress has changed.
@@ -48,8 +50,8 @@ type Office struct {
 }
 
 // NewOffice returns an Office.
-func NewOffice(cache client.Reader, secrets corev1client.SecretsGetter, depot *content.Depot) *Office {
-	return &Office{cache: cache, secrets: secrets, depot: depot, features: sharing.NewPool[[]plan.Feature](), boxes: map[fleet.ClusterID]*Box{}}
+func NewOffice(cache client.Reader, secrets corev1client.SecretsGetter, depot *content.Depot, decoder *reports.Decoder) *Office {
+	return &Office{cache: cache, secrets: secrets, depot: depot, reports: decoder, features: sharing.NewPool[[]plan.Feature](), boxes: map[fleet.ClusterID]*Box{}}
 }
 
 // Open returns a cluster's Box, with its stored Plan and Report read.
@@ -91,7 +93,7 @@ func (o *Office) readReport(ctx context.Context, box *Box) (bool, error) {
 	if client.IgnoreNotFound(err) != nil {
 		return false, err
 	}
-	if box.read(report) {
+	if box.read(report, o.reports) {
 		o.AgentsChanged.Wake(Fleet{})
 	}
 	return err == nil, nil

@@ -68,10 +68,20 @@ func (b *Box) snapshot() view {
 	return snapshot
 }
 
-// isSame may miss that two views say the same, but is quick.
+// isSame may miss that two views say the same, but is quick. Renders bear on Progress only if one of them has prerequisites.
 func (v *view) isSame(other *view) bool {
 	return v.published == other.published && v.report == other.report && v.predictions == other.predictions &&
-		v.writeErr == nil && other.writeErr == nil && maps.Equal(v.renders, other.renders)
+		v.writeErr == nil && other.writeErr == nil &&
+		(maps.Equal(v.renders, other.renders) || !v.hasDependants() && !other.hasDependants())
+}
+
+func (v *view) hasDependants() bool {
+	for _, render := range v.renders {
+		if len(render.DependsOn) > 0 {
+			return true
+		}
+	}
+	return false
 }
 
 func (v *view) progress(profile plan.Profile) Progress {

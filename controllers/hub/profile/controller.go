@@ -23,6 +23,7 @@ import (
 	"capstan.dev/capstan/controllers/hub/reconciling"
 	"capstan.dev/capstan/controllers/hub/revisions"
 	"capstan.dev/capstan/controllers/hub/sight"
+	"capstan.dev/capstan/controllers/hub/wire"
 	"capstan.dev/capstan/pkg/fleet"
 	"capstan.dev/capstan/pkg/render"
 	"capstan.dev/capstan/pkg/selection"
@@ -37,6 +38,7 @@ import (
 type Reconciler struct {
 	Client    client.Client
 	APIReader client.Reader
+	Wire      *wire.Writer
 	Clusters  *directory.Directory
 	Recorder  events.EventRecorder
 	Revisions *revisions.Library
@@ -182,15 +184,12 @@ func (r *Reconciler) setFinalizer(ctx context.Context, mem *memory, profile conf
 }
 
 func (r *Reconciler) writeStatus(ctx context.Context, mem *memory, profile configv1.AnyProfile, status configv1.ProfileStatus) error {
-	// The answer is decoded into what is sent, and the observation shares memory with the profile.
-	before, sent := *profile.GetStatus(), profile.DeepCopyObject().(configv1.AnyProfile)
-	status.DeepCopyInto(sent.GetStatus())
-	if err := r.Client.Status().Update(ctx, sent); err != nil {
+	before := *profile.GetStatus()
+	*profile.GetStatus() = status
+	if err := r.Wire.UpdateStatus(ctx, profile); err != nil {
 		return err
 	}
-	*profile.GetStatus() = status
-	profile.SetResourceVersion(sent.GetResourceVersion())
-	mem.profileWrite = wrote(sent)
+	mem.profileWrite = wrote(profile)
 	mem.counts.wrote(time.Now())
 	if reason, news := badNews(before, status); news != "" {
 		r.Recorder.Eventf(profile, nil, corev1.EventTypeWarning, reason, "Deploy", "%s", news)

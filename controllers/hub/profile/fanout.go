@@ -15,6 +15,7 @@ import (
 	"capstan.dev/capstan/controllers/hub/reconciling"
 	"capstan.dev/capstan/pkg/fleet"
 	"capstan.dev/capstan/pkg/rollout"
+	"capstan.dev/capstan/pkg/untracked"
 )
 
 // change creates a summary if from is nil, deletes one if to is nil, and otherwise updates it.
@@ -106,16 +107,16 @@ func (r *Reconciler) write(ctx context.Context, c change) (*write, error) {
 		}
 		return &write{key: client.ObjectKeyFromObject(c.from), at: time.Now()}, nil
 	}
-	written := c.to.DeepCopy()
 	if c.from != nil {
-		// With one empty entry the API server stops tracking who set which field, which is half of a summary's size and of the cost of writing it.
-		written.ManagedFields = []metav1.ManagedFieldsEntry{{}}
+		written := c.to.DeepCopy()
+		written.ManagedFields = untracked.Fields()
 		if err := r.Client.Patch(ctx, written, client.MergeFrom(c.from)); err != nil {
 			return nil, client.IgnoreNotFound(err)
 		}
 		return wrote(written), nil
 	}
-	err := r.Client.Create(ctx, written)
+	written := new(*c.to)
+	err := r.Wire.Create(ctx, written)
 	if err == nil {
 		return wrote(written), nil
 	}

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/tools/events"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -24,6 +25,7 @@ import (
 	"capstan.dev/capstan/controllers/hub/reconciling"
 	"capstan.dev/capstan/controllers/hub/revisions"
 	"capstan.dev/capstan/controllers/hub/sharing"
+	"capstan.dev/capstan/controllers/hub/wire"
 	"capstan.dev/capstan/pkg/content"
 	"capstan.dev/capstan/pkg/fleet"
 	"capstan.dev/capstan/pkg/plan"
@@ -44,6 +46,7 @@ const tryAgainAfter = 5 * time.Second
 type Reconciler struct {
 	Client    client.Client
 	APIReader client.Reader
+	Wire      *wire.Writer
 	Clusters  *directory.Directory
 	Recorder  events.EventRecorder
 	Office    *delivery.Office
@@ -104,7 +107,7 @@ func (r *Reconciler) SetupWithManager(mgr manager.Manager) error {
 // Reconcile implements reconcile.TypedReconciler.
 func (r *Reconciler) Reconcile(ctx context.Context, key client.ObjectKey) (reconcile.Result, error) {
 	summary := &configv1.ClusterSummary{}
-	if err := r.Client.Get(ctx, key, summary); err != nil {
+	if err := r.Client.Get(ctx, key, summary, client.UnsafeDisableDeepCopy); err != nil {
 		r.setRendering(key, nil)
 		r.interimSince.Delete(key)
 		return reconcile.Result{}, client.IgnoreNotFound(err)
@@ -183,15 +186,17 @@ func (r *Reconciler) writeStatus(ctx context.Context, summary *configv1.ClusterS
 	if reconciling.Same(&summary.Status, &status) {
 		return nil
 	}
-	version, drift := summary.ResourceVersion, newDrift(summary.Status, status)
-	summary.Status = status
-	if err := r.Client.Status().Update(ctx, summary); err != nil {
+	// The API server takes the rest from what it has stored.
+	sent := &configv1.ClusterSummary{Status: status, ObjectMeta: metav1.ObjectMeta{
+		Namespace: summary.Namespace, Name: summary.Name, UID: summary.UID, ResourceVersion: summary.ResourceVersion,
+	}}
+	if err := r.Wire.UpdateStatus(ctx, sent); err != nil {
 		return client.IgnoreNotFound(err)
 	}
-	if summary.ResourceVersion != version {
-		r.lag.Replaced(client.ObjectKeyFromObject(summary), version)
+	if sent.ResourceVersion != summary.ResourceVersion {
+		r.lag.Replaced(client.ObjectKeyFromObject(summary), summary.ResourceVersion)
 	}
-	if drift != "" {
+	if drift := newDrift(summary.Status, status); drift != "" {
 		r.Recorder.Eventf(summary, nil, corev1.EventTypeWarning, "Drift", "Compare", "%s", drift)
 	}
 	return nil

@@ -13,7 +13,7 @@ import (
 	"capstan.dev/capstan/pkg/selection"
 )
 
-// pair is a summary, with the profile and the cluster that back it.
+// pair is a summary, with the profile and the cluster that back it. All three share memory with the cache.
 type pair struct {
 	summary *configv1.ClusterSummary
 	profile configv1.AnyProfile

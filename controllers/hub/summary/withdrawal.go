@@ -20,6 +20,7 @@ import (
 	"capstan.dev/capstan/pkg/fleet"
 	"capstan.dev/capstan/pkg/plan"
 	"capstan.dev/capstan/pkg/selection"
+	"capstan.dev/capstan/pkg/untracked"
 )
 
 // finalize deals with a summary that has been deleted. That alone orders nothing.
@@ -122,8 +123,10 @@ func (r *Reconciler) release(ctx context.Context, summary *configv1.ClusterSumma
 	if err := r.writeReport(ctx, summary, nil); err != nil {
 		return err
 	}
-	controllerutil.RemoveFinalizer(summary, configv1.ClusterSummaryFinalizer)
-	if err := r.Client.Update(ctx, summary); err != nil {
+	released := &configv1.ClusterSummary{ObjectMeta: *summary.ObjectMeta.DeepCopy(), Spec: summary.Spec}
+	controllerutil.RemoveFinalizer(released, configv1.ClusterSummaryFinalizer)
+	released.ManagedFields = untracked.Fields()
+	if err := r.Wire.Update(ctx, released); err != nil {
 		return client.IgnoreNotFound(err)
 	}
 	r.lag.Replaced(key, version)

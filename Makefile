@@ -155,7 +155,7 @@ bench: sandbox ## Measure single changes on a small fleet, and then run the scal
 	go test ./test/bench -run '^$$' -bench 'EditTo|DriftTo|FirstAddOn|PlanOver' -benchtime 20x
 	go test ./test/bench -run '^$$' -bench 'RealFleet|HeavyAddOn|SimulatedFleet' -benchtime 1x -timeout 0
 	go test ./test/bench -run '^$$' -bench SimulatedFleet -benchtime 1x -timeout 0 \
-		-simulated-clusters 2000 -simulated-profiles 2 -simulated-skip 'idle|label|change|restart|reconnect|remove'
+		-simulated-clusters 2000 -simulated-profiles 2 -simulated-skip 'idle|label|change|restart|reconnect|remove|bare'
 
 .PHONY: lint
 lint: golangci-lint ## Run the linters and check formatting, in both modules.

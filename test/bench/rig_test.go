@@ -98,7 +98,7 @@ func startRig(b *testing.B, clusters int) *rig {
 }
 
 func (r *rig) join(ctx context.Context, name string, flags []string) (sandbox.Member, error) {
-	started, err := r.box.StartClusters(ctx, sandbox.ClusterOptions{Bare: true, NoAudit: true}, name)
+	started, err := r.box.StartClusters(ctx, sandbox.ClusterOptions{Bare: true, NoAudit: true, OneCore: true}, name)
 	if err != nil {
 		return sandbox.Member{}, err
 	}

@@ -17,7 +17,9 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	capstanv1 "capstan.dev/capstan/api/capstan/v1alpha1"
+	configv1 "capstan.dev/capstan/api/config/v1beta1"
 	libv1 "capstan.dev/capstan/api/lib/v1beta1"
+	"capstan.dev/capstan/pkg/fleet"
 	"capstan.dev/capstan/pkg/task"
 )
 
@@ -59,7 +61,7 @@ func BenchmarkSimulatedFleet(b *testing.B) {
 		run  func(context.Context) error
 	}{
 		{"idle", t.idle}, {"inspect", t.inspect}, {"label", t.label}, {"change one", t.changeOne}, {"change all", t.changeAll},
-		{"restart", t.restart}, {"reconnect", t.reconnect}, {"remove all", t.removeAll},
+		{"restart", t.restart}, {"reconnect", t.reconnect}, {"remove all", t.removeAll}, {"bare writes", t.bareWrites},
 	} {
 		if !skip.MatchString(next.name) {
 			g.Expect(next.run(ctx)).To(Succeed())
@@ -76,6 +78,9 @@ type trial struct {
 	// rounds holds each profile's present round, and labelled counts the clusters that have extraLabel.
 	rounds   []int
 	labelled int
+
+	// sample is a summary as the install left it.
+	sample configv1.ClusterSummary
 }
 
 func (t *trial) pairs() int { return len(t.agents) * t.work.profiles }
@@ -196,7 +201,8 @@ func (t *trial) install(ctx context.Context) error {
 	}
 	grown := printGrowth(os.Stdout, "stored by the install", before, after)
 	fmt.Printf("  per pair: %.3f objects, %d bytes\n", float64(grown.Objects)/float64(t.pairs()), grown.Bytes/t.pairs())
-	return t.checkRounds()
+	cluster := fleet.ClusterID{Type: configv1.ClusterTypeSveltos, Namespace: simulatedNamespace, Name: t.agents[0].name}
+	return errors.Join(t.checkRounds(), t.hub.Get(ctx, fleet.SummaryKey(fleet.ProfileID{Name: appName(0)}, cluster), &t.sample))
 }
 
 func (t *trial) idle(ctx context.Context) error {

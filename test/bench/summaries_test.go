@@ -14,6 +14,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 
 	configv1 "capstan.dev/capstan/api/config/v1beta1"
+	"capstan.dev/capstan/controllers/hub/wire"
 	"capstan.dev/capstan/pkg/broadcast"
 	"capstan.dev/capstan/test/sandbox"
 )
@@ -53,7 +54,13 @@ type standing struct {
 func followSummaries(ctx context.Context, hub *sandbox.Cluster) (*summaries, error) {
 	config := rest.CopyConfig(hub.Config)
 	config.DisableCompression = true // That would count as the API server's work.
-	watches, err := cache.New(config, cache.Options{Scheme: hub.Scheme(), DefaultTransform: standingOf})
+	watcher, err := wire.NewWatcher(config)
+	if err != nil {
+		return nil, err
+	}
+	watches, err := cache.New(config, cache.Options{
+		Scheme: hub.Scheme(), DefaultTransform: standingOf, NewInformer: watcher.Serving(toolscache.NewSharedIndexInformer),
+	})
 	if err != nil {
 		return nil, err
 	}

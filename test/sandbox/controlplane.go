@@ -36,6 +36,8 @@ type ClusterOptions struct {
 	KeepHistory bool
 	// NoAudit leaves Cluster.Audit empty. Only service accounts' requests are logged, which would bias a measurement against them.
 	NoAudit bool
+	// OneCore has the API server use one core at a time, which makes it cheaper to keep idle. It is for a machine with far more servers than cores.
+	OneCore bool
 }
 
 // StartClusters starts a cluster for each name, all at once. The context bounds only the start.
@@ -150,6 +152,9 @@ func (s *Sandbox) startAPIServer(ctx context.Context, c *Cluster, port int, opti
 			// In megabytes. Rotation would take the file from under its readers.
 			"--audit-log-maxsize=100000",
 		)
+	}
+	if options.OneCore {
+		server.env = append(server.env, "GOMAXPROCS=1")
 	}
 	if c.Server, err = s.adopt("controlplane", server); err != nil {
 		return err

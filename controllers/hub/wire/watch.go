@@ -30,11 +30,12 @@ func NewWatcher(config *rest.Config) (Watcher, error) {
 	return Watcher{restClient}, err
 }
 
-type informerFunc = func(toolscache.ListerWatcher, runtime.Object, time.Duration, toolscache.Indexers) toolscache.SharedIndexInformer
+// NewInformer is the function of that name in a cache's options.
+type NewInformer = func(toolscache.ListerWatcher, runtime.Object, time.Duration, toolscache.Indexers) toolscache.SharedIndexInformer
 
-// Serving wraps the NewInformer of a cache's options, to take over the watch of ClusterSummaries.
+// Serving wraps a NewInformer, to take over the watch of ClusterSummaries.
 // That watch is of all of them, so the options must not narrow the kind by selector or namespace.
-func (w Watcher) Serving(newInformer informerFunc) informerFunc {
+func (w Watcher) Serving(newInformer NewInformer) NewInformer {
 	return func(source toolscache.ListerWatcher, kind runtime.Object, resync time.Duration, indexers toolscache.Indexers) toolscache.SharedIndexInformer {
 		if _, ok := kind.(*configv1.ClusterSummary); ok {
 			source = &toolscache.ListWatch{ListWithContextFunc: toolscache.ToListerWithContext(source).ListWithContext, WatchFuncWithContext: w.watch}

@@ -58,7 +58,7 @@ func changeTogether(t *testing.T, f *simulatedFleet) {
 	before, err := f.box.Stored(ctx, f.hub.Cluster)
 	g.Expect(err).NotTo(HaveOccurred())
 
-	for round, change := range []func() error{func() error { return w.install(ctx) }, func() error { return w.changeAll(ctx, 1) }} {
+	for round, change := range []func() error{func() error { return w.install(ctx, 0) }, func() error { return w.changeAll(ctx, 1) }} {
 		served := f.requestsOf(ctx, g, func() {
 			g.Expect(change()).To(Succeed())
 			g.Expect(f.summaries.await(ctx, f.limit, w.allProvisioned(clusters, round))).To(Succeed())
@@ -96,7 +96,7 @@ func failEverywhere(t *testing.T, f *simulatedFleet) {
 	}})).To(Succeed())
 	g.Expect(f.awaitClusters(ctx, capstanv1.ConnectedReason)).To(Succeed())
 	served := f.requestsOf(ctx, g, func() {
-		g.Expect(w.install(ctx)).To(Succeed())
+		g.Expect(w.install(ctx, 0)).To(Succeed())
 		g.Expect(f.awaitProfiles(ctx, func(status configv1.ProfileStatus) bool { return status.Clusters.Failed == clusters })).To(Succeed())
 	})
 
@@ -119,7 +119,7 @@ func stayNotReady(t *testing.T, f *simulatedFleet) {
 	g, ctx, w := NewWithT(t), t.Context(), f.workload(2)
 	g.Expect(f.connect(ctx, trouble{problem: "the spoke refuses every write"})).To(Succeed())
 	g.Expect(f.awaitClusters(ctx, capstanv1.AgentFailingReason)).To(Succeed())
-	g.Expect(w.install(ctx)).To(Succeed())
+	g.Expect(w.install(ctx, 0)).To(Succeed())
 	g.Expect(f.awaitProfiles(ctx, func(status configv1.ProfileStatus) bool { return int(status.Clusters.Silent) == len(f.agents) })).To(Succeed())
 	g.Expect(f.summaries.await(ctx, f.limit, func(c census) bool { return c.total == w.profiles*len(f.agents) })).To(Succeed())
 	g.Expect(f.awaitRest(ctx)).To(Succeed())

@@ -22,6 +22,7 @@ import (
 var (
 	realClusters = flag.Int("clusters", 10, "How many real clusters BenchmarkRealFleet starts. Each needs 400 MB.")
 	realReleases = flag.Int("releases", 50, "How many profiles, each of one release, it deploys to them.")
+	realLaps     = flag.Int("laps", 5, "How many times it installs, changes and removes them, by turns with the floor.")
 	idleTime     = flag.Duration("idle", time.Minute, "How long it leaves them idle.")
 	allDrifting  = flag.Bool("drift-detection", false, "Have all of its profiles detect drift, and not only those that are meddled with.")
 )
@@ -44,11 +45,10 @@ func BenchmarkRealFleet(b *testing.B) {
 		}
 
 		run := r.newRealRun(ctx)
-		results := run.all(ctx)
-		results.floor = r.runFloor(ctx, r.newFloor(workloadChart, *realReleases), func(round int) map[string]string {
-			run.setRounds(round)
-			return run.due()
-		})
+		results := run.firstLap(ctx)
+		for len(results.laps) < *realLaps {
+			results.laps = append(results.laps, run.laterLap(ctx))
+		}
 		results.print(os.Stdout)
 		results.report(b)
 	}
@@ -60,7 +60,8 @@ type realRun struct {
 	workload  workload
 	summaries *summaries
 	// rounds holds each profile's latest.
-	rounds []int
+	rounds    []int
+	lastRound int
 }
 
 func (r *rig) newRealRun(ctx context.Context) *realRun {
@@ -77,12 +78,13 @@ func (r *rig) newRealRun(ctx context.Context) *realRun {
 	return run
 }
 
-func (r *realRun) all(ctx context.Context) realResults {
+// firstLap has every phase.
+func (r *realRun) firstLap(ctx context.Context) realResults {
 	results := realResults{pairs: len(r.spokes) * len(r.rounds)}
+	var took floorPhases
 	before := r.stored(ctx)
-	results.capstan.install = r.phase(ctx, "install", func() error { return r.deployAll(ctx, 0, r.workload.install(ctx)) })
-	after := r.stored(ctx)
-	results.stored = printGrowth(os.Stdout, "stored on the hub by the install", before, after)
+	took.install = r.install(ctx)
+	results.stored = printGrowth(os.Stdout, "stored on the hub by the install", before, r.stored(ctx))
 
 	results.idle = r.phase(ctx, "idle", func() error {
 		task.Pause(ctx, *idleTime)
@@ -90,26 +92,60 @@ func (r *realRun) all(ctx context.Context) realResults {
 	})
 	r.Expect(results.idleWrites()).To(BeZero(), "writes while idle")
 
-	results.capstan.change = r.phase(ctx, "change all", func() error { return r.deployAll(ctx, 1, r.workload.changeAll(ctx, 1)) })
+	took.change = r.changeAll(ctx)
 	results.others = append(results.others, r.phase(ctx, "change one at a time", func() (err error) {
-		results.changeOne, err = r.changeOneByOne(ctx, 2)
+		results.changeOne, err = r.changeOneByOne(ctx, r.newRound())
 		return err
 	}))
 
-	r.Expect(r.detectDrift(ctx, 3)).To(Succeed())
+	r.Expect(r.detectDrift(ctx, r.newRound())).To(Succeed())
 	results.others = append(results.others, r.phase(ctx, "repair drift", func() (err error) {
 		results.repair, err = r.meddle(ctx)
 		return err
 	}))
 
-	results.capstan.remove = r.measure(ctx, "remove all", func() error {
+	took.remove = r.removeAll(ctx)
+	results.laps = []lap{{capstan: took, floor: r.floor(ctx)}}
+	return results
+}
+
+// laterLap has only the phases that are compared with the floor.
+func (r *realRun) laterLap(ctx context.Context) lap {
+	return lap{capstan: floorPhases{install: r.install(ctx), change: r.changeAll(ctx), remove: r.removeAll(ctx)}, floor: r.floor(ctx)}
+}
+
+// newRound returns one whose values the hub has not seen, and so has not stored.
+func (r *realRun) newRound() int {
+	r.lastRound++
+	return r.lastRound
+}
+
+func (r *realRun) install(ctx context.Context) phase {
+	round := r.newRound()
+	return r.phase(ctx, "install", func() error { return r.deployAll(ctx, round, r.workload.install(ctx, round)) })
+}
+
+func (r *realRun) changeAll(ctx context.Context) phase {
+	round := r.newRound()
+	return r.phase(ctx, "change all", func() error { return r.deployAll(ctx, round, r.workload.changeAll(ctx, round)) })
+}
+
+func (r *realRun) removeAll(ctx context.Context) phase {
+	measured := r.measure(ctx, "remove all", func() error {
 		if err := r.workload.removeAll(ctx); err != nil {
 			return err
 		}
 		return r.summaries.await(ctx, *phaseLimit, noSummaries)
 	})
 	r.expectNothingDeployed(ctx)
-	return results
+	return measured
+}
+
+func (r *realRun) floor(ctx context.Context) floorPhases {
+	return r.runFloor(ctx, r.newFloor(workloadChart, len(r.rounds)), func(round int) map[string]string {
+		r.setRounds(round)
+		return r.due()
+	})
 }
 
 // phase measures work, and then checks every ConfigMap.

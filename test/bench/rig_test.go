@@ -28,6 +28,7 @@ const (
 
 	hubProgram, agentPrograms = "hub", "agents"
 	hubServer, spokeServers   = "hub API server", "spoke API servers"
+	etcdProgram               = "etcd"
 )
 
 // rig is a hub and real spokes with default settings, and the means to measure them.
@@ -88,7 +89,7 @@ func startRig(b *testing.B, clusters int) *rig {
 	r.meter = meter{
 		programs: []programs{
 			{hubProgram, []*sandbox.Process{r.hub.Program}}, {agentPrograms, agents},
-			{hubServer, []*sandbox.Process{r.hub.Server}}, {spokeServers, apiServers}, {"etcd", []*sandbox.Process{r.box.Etcd}},
+			{hubServer, []*sandbox.Process{r.hub.Server}}, {spokeServers, apiServers}, {etcdProgram, []*sandbox.Process{r.box.Etcd}},
 		},
 		servers:   []servers{{hubServer, []*sandbox.Cluster{r.hub.Cluster}}, {spokeServers, spokes}},
 		profilers: []profiler{hubProfiler, agentProfiler, serverProfiler},

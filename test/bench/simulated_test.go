@@ -125,7 +125,7 @@ func (t *trial) join(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	extra := t.work.profile(t.work.profiles)
+	extra := t.work.profile(t.work.profiles, 0)
 	extra.Spec.ClusterSelector.MatchLabels = map[string]string{extraLabel: "true"}
 	return errors.Join(t.hub.Create(ctx, extra), t.awaitRest(ctx))
 }
@@ -189,7 +189,7 @@ func (t *trial) install(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	wall, writes, err := t.rollOut(ctx, "install", func() error { return t.work.install(ctx) })
+	wall, writes, err := t.rollOut(ctx, "install", func() error { return t.work.install(ctx, 0) })
 	if err != nil {
 		return err
 	}

@@ -12,10 +12,10 @@ import (
 
 // realResults are those of BenchmarkRealFleet.
 type realResults struct {
-	pairs          int
-	capstan, floor floorPhases
-	idle           phase
-	others         []phase
+	pairs  int
+	laps   []lap
+	idle   phase
+	others []phase
 
 	changeOne, repair []time.Duration
 	// stored is what the install added to the hub.
@@ -33,25 +33,27 @@ func (r realResults) idleWrites() int {
 }
 
 func (r realResults) figures() []figure {
-	ratio := func(capstan, floor phase) float64 { return capstan.wall.Seconds() / floor.wall.Seconds() }
+	var figures []figure
 	var peak uint64
-	for _, p := range slices.Concat(r.others, []phase{r.capstan.install, r.capstan.change, r.capstan.remove, r.idle}) {
+	phases := slices.Concat(r.others, []phase{r.idle})
+	for _, c := range compare(r.laps) {
+		figures, phases = append(figures, figure{c.name, "floors", c.ratio(), c.target}), append(phases, c.capstan...)
+	}
+	for _, p := range phases {
 		peak = max(peak, p.usage[agentPrograms].Peak)
 	}
-	return []figure{
-		{"install", "floors", ratio(r.capstan.install, r.floor.install), 2},
-		{"change-all", "floors", ratio(r.capstan.change, r.floor.change), 1.5},
-		{"remove-all", "floors", ratio(r.capstan.remove, r.floor.remove), 1.5},
+	return append(figures, []figure{
 		{"change-one", "median-ms", percentile(r.changeOne, 0.5), 500},
 		{"repair-drift", "median-ms", percentile(r.repair, 0.5), 250},
-		{"install", "hub-writes/pair", float64(r.capstan.install.requests[hubServer].writes()) / float64(r.pairs), 4},
+		{"install", "hub-writes/pair", float64(r.laps[0].capstan.install.requests[hubServer].writes()) / float64(r.pairs), 4},
 		{"idle-agent", "resident-MB", float64(r.idle.usage[agentPrograms].Resident) / megabyte, 80},
 		{"agent", "peak-MB", float64(peak) / megabyte, 120},
 		{"idle", "writes", float64(r.idleWrites()), 0},
-	}
+	}...)
 }
 
 func (r realResults) print(out io.Writer) {
+	printComparisons(out, compare(r.laps))
 	fmt.Fprintln(out)
 	table := newTable(out)
 	fmt.Fprintln(table, "figure\tvalue\tunit\ttarget\t")

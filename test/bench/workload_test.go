@@ -50,18 +50,18 @@ func appValue(profile, round int) string { return fmt.Sprintf("%s-round-%d", app
 
 func appValues(profile, round int) string { return "value: " + appValue(profile, round) }
 
-// install creates every profile, in round 0.
-func (w workload) install(ctx context.Context) error {
-	return w.each(func(profile int) error { return w.hub.Create(ctx, w.profile(profile)) })
+// install creates every profile.
+func (w workload) install(ctx context.Context, round int) error {
+	return w.each(func(profile int) error { return w.hub.Create(ctx, w.profile(profile, round)) })
 }
 
-func (w workload) profile(profile int) *configv1.ClusterProfile {
+func (w workload) profile(profile, round int) *configv1.ClusterProfile {
 	created := &configv1.ClusterProfile{ObjectMeta: metav1.ObjectMeta{Name: appName(profile)}}
 	created.Spec.ClusterSelector.MatchLabels = map[string]string{workloadLabel: "true"}
 	created.Spec.SyncMode = w.syncMode
 	created.Spec.HelmCharts = []configv1.HelmChart{{
 		RepositoryURL: w.repository, RepositoryName: "bench", ChartName: workloadChart.Name, ChartVersion: workloadChart.Version,
-		ReleaseName: appName(profile), ReleaseNamespace: workloadNamespace, Values: appValues(profile, 0),
+		ReleaseName: appName(profile), ReleaseNamespace: workloadNamespace, Values: appValues(profile, round),
 	}}
 	return created
 }

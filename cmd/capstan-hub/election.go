@@ -8,7 +8,6 @@ import (
 
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/leaderelection/resourcelock"
-	"k8s.io/client-go/transport"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 
 	"capstan.dev/capstan/pkg/fence"
@@ -20,22 +19,28 @@ import (
 // and one to see it lapse. So a leader that is killed has a successor within 16.4 s.
 const (
 	leaseDuration = 12 * time.Second
-	renewDeadline = 10 * time.Second
 	retryPeriod   = time.Second
+
+	// leaseTrust leaves a write 3 s to land before a successor can begin.
+	leaseTrust = 9 * time.Second
+
+	// A leader that cannot renew, and has not been replaced, writes nothing and tries for renewDeadline. To start again would have an
+	// overloaded API server send it everything anew. After a longer gap it does, or it would blame clusters for the heartbeats it missed.
+	renewDeadline = 45 * time.Second
 )
 
-// elect has the manager work only as the leader, and returns what keeps a deposed one from writing.
-func elect(ctx context.Context, cluster *rest.Config, options *manager.Options) (transport.WrapperFunc, error) {
+// elect has the manager work only as the leader, and returns the lock.
+func elect(ctx context.Context, cluster *rest.Config, options *manager.Options) (*fence.Leader, error) {
 	machine, _ := os.Hostname()
 	identity := resourcelock.ResourceLockConfig{Identity: machine + "_" + rand.Text()}
-	lock, err := resourcelock.NewFromKubeconfig(resourcelock.LeasesResourceLock, mailbox.SystemNamespace, presence.ElectionLeaseName, identity, cluster, renewDeadline)
+	lock, err := resourcelock.NewFromKubeconfig(resourcelock.LeasesResourceLock, mailbox.SystemNamespace, presence.ElectionLeaseName, identity, cluster, leaseTrust)
 	if err != nil {
 		return nil, err
 	}
-	leader := fence.NewLeader(lock, renewDeadline-retryPeriod)
+	leader := fence.NewLeader(lock, leaseDuration, leaseTrust)
 	leader.Observe(ctx)
 	options.LeaderElection, options.LeaderElectionReleaseOnCancel = true, true
 	options.LeaderElectionID, options.LeaderElectionResourceLockInterface = presence.ElectionLeaseName, leader
-	options.LeaseDuration, options.RenewDeadline, options.RetryPeriod = new(leaseDuration), new(renewDeadline), new(retryPeriod)
-	return fence.Writes(leader.Permit), nil
+	options.LeaseDuration, options.RenewDeadline, options.RetryPeriod = new(renewDeadline+retryPeriod), new(renewDeadline), new(retryPeriod)
+	return leader, nil
 }

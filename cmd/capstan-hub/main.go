@@ -15,6 +15,7 @@ import (
 	"capstan.dev/capstan/cmd/internal/daemon"
 	"capstan.dev/capstan/controllers/hub"
 	"capstan.dev/capstan/controllers/hub/sight"
+	"capstan.dev/capstan/pkg/fence"
 	"capstan.dev/capstan/pkg/fleet"
 	"capstan.dev/capstan/pkg/helm"
 	"capstan.dev/capstan/pkg/kustomize"
@@ -62,12 +63,17 @@ func run() error {
 		return err
 	}
 	managerOptions := manager.Options{Scheme: scheme, Cache: cacheOptions}
+	var leader *fence.Leader
 	if *leaderElect {
-		if options.Fence, err = elect(ctx, cluster, &managerOptions); err != nil {
+		if leader, err = elect(ctx, cluster, &managerOptions); err != nil {
 			return err
 		}
+		options.Fence = fence.Writes(leader.Permit)
 	}
 	mgr, err := flags.NewManager(cluster, managerOptions, options.Fence)
+	if err == nil && leader != nil {
+		err = mgr.Add(leader)
+	}
 	if err != nil {
 		return err
 	}

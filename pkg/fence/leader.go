@@ -15,12 +15,13 @@ import (
 var errDeposed = errors.New("another replica has been the leader since")
 
 // Leader is a lock for client-go's leader election that knows when it may be acted on.
+// So an election may go on trying to renew it for longer than it lasts.
 // Once another has held it, it is never taken again: what this process remembers is out of date.
 type Leader struct {
 	resourcelock.Interface
 
-	// trust is how long a renewal is relied on.
-	trust time.Duration
+	// duration is how long a renewal lasts, and trust how long it is relied on.
+	duration, trust time.Duration
 
 	// early is the record that Observe has read, if any, and earlyAt is when.
 	early   []byte
@@ -31,9 +32,9 @@ type Leader struct {
 	changed      broadcast.Signal
 }
 
-// NewLeader wraps a lock. trust must be shorter than its Lease, by the time that a write may be under way.
-func NewLeader(lock resourcelock.Interface, trust time.Duration) *Leader {
-	return &Leader{Interface: lock, trust: trust}
+// NewLeader wraps a lock. duration replaces the election's own, and trust must be shorter by the time that a write may be under way.
+func NewLeader(lock resourcelock.Interface, duration, trust time.Duration) *Leader {
+	return &Leader{Interface: lock, duration: duration, trust: trust}
 }
 
 // Observe has the time until the election begins count towards the lapse of another's Lease.
@@ -58,6 +59,21 @@ func (l *Leader) Permit(ctx context.Context) error {
 		case <-changed:
 		case <-ctx.Done():
 			return context.Cause(ctx)
+		}
+	}
+}
+
+// Start implements manager.Runnable. It fails once another holds the lock, where the election would go on trying.
+func (l *Leader) Start(ctx context.Context) error {
+	for {
+		changed := l.changed.Next()
+		if l.deposed.Load() && ctx.Err() == nil {
+			return errDeposed
+		}
+		select {
+		case <-changed:
+		case <-ctx.Done():
+			return nil
 		}
 	}
 }
@@ -97,6 +113,7 @@ func (l *Leader) write(
 		return send(ctx, record)
 	}
 	asked := time.Now()
+	record.LeaseDurationSeconds = int(l.duration / time.Second)
 	if err := send(ctx, record); err != nil {
 		return err
 	}

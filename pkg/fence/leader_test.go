@@ -39,7 +39,7 @@ func TestTheTimeBeforeAnElectionCountsOnlyAgainstALeaseThatStoodStill(t *testing
 		t.Run(name, func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
 				g, lock := NewWithT(t), &rivalsLock{renewed: time.Now()}
-				leader := NewLeader(lock, 9*time.Second)
+				leader := NewLeader(lock, 12*time.Second, 9*time.Second)
 				leader.Observe(t.Context())
 				if <-time.After(c.delay); c.renewed {
 					lock.renewed = lock.renewed.Add(time.Second)

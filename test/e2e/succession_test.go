@@ -84,6 +84,22 @@ var _ = Describe("Succession", sharingClusters, func() {
 			Expect(beta.valuesOfAll()).To(HaveEach("two"))
 		})
 
+		It("is not needed when the API server stalls for longer than the Lease lasts", func() {
+			standby.Kill()
+			expectQuiet := quietFromNow()
+			hub.Server.Freeze()
+			DeferCleanup(hub.Server.Thaw)
+			Consistently(leader.Check).WithTimeout(15 * time.Second).Should(Succeed())
+			hub.Server.Thaw()
+
+			Eventually(clusterProfile("later").clusters).Should(HaveLen(2))
+			alpha.catchUp()
+			beta.catchUp()
+			p.awaitReadyOn(2)
+			expectQuiet()
+			Expect(leader.Check()).To(Succeed())
+		})
+
 		It("leaves a leader that wakes up deposed no write, to the hub or to a cluster without an agent", Label("long"), func() {
 			leader.Freeze()
 			p.update(addOns("two")...)
@@ -92,7 +108,7 @@ var _ = Describe("Succession", sharingClusters, func() {
 
 			onHub, onBeta := hub.writesFromNow(), beta.writesFromNow()
 			leader.Thaw()
-			Eventually(leader.Check).Should(MatchError(mention("leader election lost")))
+			Eventually(leader.Check).Should(MatchError(mention("another replica has been the leader since")))
 			Expect(onHub().Where(func(request sandbox.Request) bool { return request.Resource != "reports" })).To(BeEmpty())
 			Expect(onBeta()).To(BeEmpty())
 			Expect(hub.configMap("local-beta").value()).To(Equal("two"))

@@ -117,6 +117,15 @@ func Setup(ctx context.Context, mgr manager.Manager, options Options) error {
 	onHub := local.NewDeployer(mgr.GetConfig(), core, office.Progressed.Wake, mgr.GetLogger())
 	features := render.Features(options.Kustomize)
 	rules := selection.Rules{ManualDependencies: !options.AutoDeployDependencies, Stalled: profile.Stalls(options.RequireProfileIdentity), Memo: selection.NewMemo()}
+	profiles := &profile.Reconciler{
+		Client: c, APIReader: uncached, Wire: writer, Clusters: clusters, Recorder: recorder, Revisions: library, Inputs: live,
+		Features: features, Selection: rules, RequireIdentity: options.RequireProfileIdentity, Sight: options.Sight,
+	}
+	if err := profiles.SetupWithManager(mgr); err != nil {
+		return err
+	}
+	// Profiles go first: a change that is waiting starts with one, and no summary is rendered before its profile has vouched for it.
+	afterProfiles := reconciling.After(mgr, profiles.AwaitOpening)
 	for _, controller := range []interface{ SetupWithManager(manager.Manager) error }{
 		&cluster.Reconciler{Client: c, Clusters: clusters, Board: board, Reports: decoder, SilenceTimeout: options.SilenceTimeout},
 		&onboarding.Reconciler{Client: uncached, Cache: c, Clusters: clusters, Board: board, TrustKubeconfigs: options.TrustKubeconfigs},
@@ -129,10 +138,6 @@ func Setup(ctx context.Context, mgr manager.Manager, options Options) error {
 		&set.Reconciler{Client: c, Clusters: clusters},
 		&promotion.Reconciler{Client: uncached, Clusters: clusters, Recorder: recorder},
 		&local.Orphans{Cache: c, Deployer: onHub},
-		&profile.Reconciler{
-			Client: c, APIReader: uncached, Wire: writer, Clusters: clusters, Recorder: recorder, Revisions: library, Inputs: live,
-			Features: features, Selection: rules, RequireIdentity: options.RequireProfileIdentity, Sight: options.Sight,
-		},
 		&summary.Reconciler{
 			Client: c, APIReader: uncached, Wire: writer, Clusters: clusters, Recorder: recorder, Office: office, Revisions: library, Inputs: live,
 			Features: features, Key: key, Selection: rules, Local: onHub,
@@ -143,7 +148,7 @@ func Setup(ctx context.Context, mgr manager.Manager, options Options) error {
 		},
 		&configuration.Reconciler{Client: c, Wire: writer, Clusters: clusters, Local: onHub},
 	} {
-		if err := controller.SetupWithManager(mgr); err != nil {
+		if err := controller.SetupWithManager(afterProfiles); err != nil {
 			return err
 		}
 	}

@@ -39,6 +39,7 @@ const (
 
 	labelSamples     = 10
 	commandSamples   = 3
+	restartSamples   = 3
 	progressInterval = 15 * time.Second
 )
 
@@ -335,16 +336,25 @@ func (t *trial) restart(ctx context.Context) error {
 		return err
 	}
 
-	// Real work would have spoilt that count, so it has a restart of its own.
+	// Real work would have spoilt that count, so it has restarts of its own.
+	for range restartSamples {
+		if err := t.restartWithWork(ctx); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (t *trial) restartWithWork(ctx context.Context) error {
 	t.hub.Program.Kill()
-	start = time.Now()
+	start := time.Now()
 	if err := t.hub.Program.Start(); err != nil {
 		return err
 	}
 	if _, err := t.labelOne(ctx); err != nil {
 		return err
 	}
-	judge("from a second restart until a label's change has landed", time.Since(start).Seconds(), 60, " s")
+	judge("from another restart until a label's change has landed", time.Since(start).Seconds(), 60, " s")
 	return t.awaitRest(ctx)
 }
 

@@ -101,13 +101,18 @@ func (r *Reconciler) addBy(ctx context.Context, s *schedule, q queue, id fleet.P
 		if reconciling.LogLookUp(ctx, err); profile == nil {
 			return 0
 		}
-		counts := profile.GetStatus().Clusters
-		return int(counts.Matched + counts.Removing + counts.Held)
+		return clustersOf(profile)
 	})
 	if r.writer.unwritten(id) > 0 {
 		delay = max(delay, writingTime)
 	}
 	reconciling.AddLater(q, delay, id)
+}
+
+// clustersOf returns how many clusters a profile's reconcile looks at.
+func clustersOf(profile configv1.AnyProfile) int {
+	counts := profile.GetStatus().Clusters
+	return int(counts.Matched + counts.Removing + counts.Held)
 }
 
 func itself(profile client.Object) []fleet.ProfileID {

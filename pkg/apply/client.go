@@ -200,6 +200,9 @@ func (c *Client) CreateIfAbsent(ctx context.Context, object *unstructured.Unstru
 
 // EnsureNamespace creates a namespace that is missing. It is in no inventory, and so never removed.
 func (c *Client) EnsureNamespace(ctx context.Context, name string, labels map[string]string) error {
+	if name == metav1.NamespaceDefault || name == metav1.NamespaceSystem {
+		return nil // The API server makes these, and refuses to delete them.
+	}
 	_, err := c.metadata.Resource(namespaces).Get(ctx, name, metav1.GetOptions{})
 	if apierrors.IsForbidden(err) {
 		return nil // A tenant can have rights in a namespace that it may not read. Its next write will tell.

@@ -108,17 +108,16 @@ func (r *Reconciler) Reconcile(ctx context.Context, id fleet.ClusterID) (reconci
 		}
 	}
 
-	switch empty := len(status.ClusterProfileResources)+len(status.ProfileResources) == 0; {
-	case empty && (!slices.Contains(ownersOf(stored), id) || stored.DeletionTimestamp != nil):
+	switch next := desired(cluster, stored, status); {
+	case next == nil && (!slices.Contains(ownersOf(stored), id) || stored.DeletionTimestamp != nil):
 		return reconcile.Result{}, nil
-	case empty:
+	case next == nil:
 		err = client.IgnoreNotFound(r.Client.Delete(ctx, stored.DeepCopy()))
 	case stored.ResourceVersion == "":
-		err = r.Wire.Create(ctx, desired(cluster, stored, status))
-	case equality.Semantic.DeepEqual(stored, desired(cluster, stored, status)):
+		err = r.Wire.Create(ctx, next)
+	case equality.Semantic.DeepEqual(stored, next):
 		return reconcile.Result{}, nil
 	default:
-		next := desired(cluster, stored, status)
 		next.ManagedFields = untracked.Fields()
 		err = r.Wire.Update(ctx, next)
 	}
@@ -151,7 +150,11 @@ func (r *Reconciler) observe(ctx context.Context, cluster *fleet.Cluster) (statu
 	return statusOf(remote, onHub, repositoriesOf(summaries...)), true, nil
 }
 
+// desired is nil if nothing is deployed.
 func desired(cluster *fleet.Cluster, stored *configv1.ClusterConfiguration, status configv1.ClusterConfigurationStatus) *configv1.ClusterConfiguration {
+	if len(status.ClusterProfileResources)+len(status.ProfileResources) == 0 {
+		return nil
+	}
 	key, owner := cluster.ID.AgentKey(), cluster.ID.Reference()
 	configuration := &configv1.ClusterConfiguration{TypeMeta: stored.TypeMeta, ObjectMeta: *stored.ObjectMeta.DeepCopy(), Status: status}
 	configuration.Namespace, configuration.Name = key.Namespace, key.Name

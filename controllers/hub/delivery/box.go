@@ -84,7 +84,7 @@ type Box struct {
 	// steering is nil until it is first staged.
 	steering *plan.Steering
 
-	reportVersion, predictionsVersion string
+	predictionsVersion string
 }
 
 // load reads the Plan, unless it is known.
@@ -130,19 +130,19 @@ func (b *Box) doubt() {
 	b.doubted = true
 }
 
+// unreadableReport is always the same, since Reports are told apart by identity.
+var unreadableReport = &plan.Report{}
+
 // read takes in a Report, and reports whether the agent describes itself anew. One that cannot be read says nothing here, and the cluster's status says why.
 func (b *Box) read(object *capstanv1.Report, decoder *reports.Decoder) (newAgent bool) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	if b.report != nil && b.reportVersion == object.ResourceVersion {
-		return false
-	}
 	report, err := decoder.Decode(object)
 	if err != nil {
-		report = &plan.Report{}
+		report = unreadableReport
 	}
 	newAgent = b.report != nil && b.report.Agent != report.Agent
-	b.report, b.reportVersion = report, object.ResourceVersion
+	b.report = report
 	return newAgent
 }
 

@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"flag"
 	"fmt"
 	"slices"
 	"strings"
@@ -12,6 +13,9 @@ import (
 	configv1 "capstan.dev/capstan/api/config/v1beta1"
 	"capstan.dev/capstan/test/sandbox"
 )
+
+// The default spans a heartbeat, and the longest time for which anything is held back while work goes on.
+var unreadyFor = flag.Duration("unready-for", 6*time.Second, "how long objects are left unready, in which the agent must ask nothing")
 
 // Times vary with the machine, and these counts do not. A request more here is one more for every release of a fleet.
 var _ = Describe("What the agent asks of its cluster", func() {
@@ -63,11 +67,7 @@ var _ = Describe("What the agent asks of its cluster", func() {
 	})
 
 	It("asks and reports nothing while 20 objects of one release stay unready beside 200 releases", Serial, func() {
-		const (
-			releaseCount, unreadyCount = 200, 20
-			// quietWindow spans a heartbeat, and the longest time for which anything is held back while work goes on.
-			quietWindow = 6 * time.Second
-		)
+		const releaseCount, unreadyCount = 200, 20
 		var workloads []string
 		for i := range unreadyCount {
 			workloads = append(workloads, deployment(fmt.Sprintf("slow-%02d", unreadyCount-1-i), 1))
@@ -92,7 +92,7 @@ var _ = Describe("What the agent asks of its cluster", func() {
 		Expect(awaited()).To(Satisfy(slices.IsSorted[[]string]))
 
 		audit = alpha.Audit().FromNow()
-		Consistently(allWritesFromNow()).WithTimeout(quietWindow).Should(BeEmpty())
+		Consistently(allWritesFromNow()).WithTimeout(*unreadyFor).WithPolling(*unreadyFor / 20).Should(BeEmpty())
 		isPolling := func(request sandbox.Request) bool {
 			return request.Verb != "watch" && !slices.Contains([]string{"", "leases"}, request.Resource)
 		}

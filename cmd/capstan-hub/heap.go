@@ -14,7 +14,7 @@ import (
 // all the time, and a large one, whose heap is nearly all cache, take twice what it needs.
 const (
 	minHeadroom      = 96 << 20
-	minGrowthPercent = 60
+	minGrowthPercent = 40
 	maxGrowthPercent = 400
 )
 

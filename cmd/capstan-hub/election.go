@@ -24,8 +24,8 @@ const (
 	// leaseTrust leaves a write 3 s to land before a successor can begin.
 	leaseTrust = 9 * time.Second
 
-	// A leader that cannot renew, and has not been replaced, writes nothing and tries for renewDeadline. To start again would have an
-	// overloaded API server send it everything anew. After a longer gap it does, or it would blame clusters for the heartbeats it missed.
+	// A leader that cannot renew, and has not been replaced, writes nothing and tries for renewDeadline. To exit sooner
+	// would have an overloaded API server send it everything anew. The writes that it holds back meanwhile are no older than this.
 	renewDeadline = 45 * time.Second
 )
 

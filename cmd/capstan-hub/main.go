@@ -68,7 +68,7 @@ func run() error {
 		if leader, err = elect(ctx, cluster, &managerOptions); err != nil {
 			return err
 		}
-		options.Fence = fence.Writes(leader.Permit)
+		options.Fence, options.LeadingSince = fence.Writes(leader.Permit), leader.Since
 	}
 	mgr, err := flags.NewManager(cluster, managerOptions, options.Fence)
 	if err == nil && leader != nil {

@@ -5,6 +5,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
+	"sync"
 	"time"
 
 	"k8s.io/client-go/kubernetes"
@@ -66,6 +68,9 @@ type Options struct {
 	// Fence, if set, keeps a hub that is no longer the leader from writing to the clusters that it serves.
 	Fence transport.WrapperFunc
 
+	// LeadingSince, if set, returns since when the hub has been the leader without a break.
+	LeadingSince func() time.Time
+
 	// Sight is the one that CacheOptions was given.
 	Sight *sight.Sight
 
@@ -120,6 +125,7 @@ func Setup(ctx context.Context, mgr manager.Manager, options Options) error {
 	profiles := &profile.Reconciler{
 		Client: c, APIReader: uncached, Wire: writer, Clusters: clusters, Recorder: recorder, Revisions: library, Inputs: live,
 		Features: features, Selection: rules, RequireIdentity: options.RequireProfileIdentity, Sight: options.Sight,
+		AtWorkSince: atWorkSince(options.LeadingSince),
 	}
 	if err := profiles.SetupWithManager(mgr); err != nil {
 		return err
@@ -127,7 +133,10 @@ func Setup(ctx context.Context, mgr manager.Manager, options Options) error {
 	// Profiles go first: a change that is waiting starts with one, and no summary is rendered before its profile has vouched for it.
 	afterProfiles := reconciling.After(mgr, profiles.AwaitOpening)
 	for _, controller := range []interface{ SetupWithManager(manager.Manager) error }{
-		&cluster.Reconciler{Client: c, Clusters: clusters, Board: board, Reports: decoder, SilenceTimeout: options.SilenceTimeout},
+		&cluster.Reconciler{
+			Client: c, Clusters: clusters, Board: board, Reports: decoder, SilenceTimeout: options.SilenceTimeout,
+			AtWorkSince: atWorkSince(options.LeadingSince),
+		},
 		&onboarding.Reconciler{Client: uncached, Cache: c, Clusters: clusters, Board: board, TrustKubeconfigs: options.TrustKubeconfigs},
 		&agentless.Reconciler{
 			Client: uncached, Hub: clientset, Clusters: clusters, Board: board, Inputs: live, Recorder: recorder,
@@ -159,4 +168,13 @@ func Setup(ctx context.Context, mgr manager.Manager, options Options) error {
 		addObservers(mgr, options),
 		mgr.Add(&garbage.Collector{Cache: c, Clusters: clusters, Office: office, Revisions: library, Depot: depot, Interval: options.ContentGrace}),
 	)
+}
+
+// atWorkSince is for one controller, which is at work from when it first asks, and anew after a break in the hub's lead.
+func atWorkSince(leadingSince func() time.Time) func() time.Time {
+	started := sync.OnceValue(time.Now)
+	if leadingSince == nil {
+		return started
+	}
+	return func() time.Time { return slices.MaxFunc([]time.Time{started(), leadingSince()}, time.Time.Compare) }
 }

@@ -27,9 +27,11 @@ type Leader struct {
 	early   []byte
 	earlyAt time.Time
 
-	term         Term
-	led, deposed atomic.Bool
-	changed      broadcast.Signal
+	term Term
+	// began is when the latest term without a break did. It is nil in a process that has never led.
+	began   atomic.Pointer[time.Time]
+	deposed atomic.Bool
+	changed broadcast.Signal
 }
 
 // NewLeader wraps a lock. duration replaces the election's own, and trust must be shorter by the time that a write may be under way.
@@ -52,7 +54,7 @@ func (l *Leader) Permit(ctx context.Context) error {
 		switch {
 		case l.deposed.Load():
 			return errDeposed
-		case !l.led.Load(), l.term.Runs():
+		case l.began.Load() == nil, l.term.Runs():
 			return nil
 		}
 		select {
@@ -61,6 +63,14 @@ func (l *Leader) Permit(ctx context.Context) error {
 			return context.Cause(ctx)
 		}
 	}
+}
+
+// Since returns since when the lock has been held without a break. During one, that is now.
+func (l *Leader) Since() time.Time {
+	if !l.term.Runs() {
+		return time.Now()
+	}
+	return *l.began.Load()
 }
 
 // Start implements manager.Runnable. It fails once another holds the lock, where the election would go on trying.
@@ -81,7 +91,7 @@ func (l *Leader) Start(ctx context.Context) error {
 // Get implements resourcelock.Interface.
 func (l *Leader) Get(ctx context.Context) (*resourcelock.LeaderElectionRecord, []byte, error) {
 	record, raw, err := l.Interface.Get(ctx)
-	if err == nil && l.led.Load() && record.HolderIdentity != l.Identity() {
+	if err == nil && l.began.Load() != nil && record.HolderIdentity != l.Identity() {
 		l.deposed.Store(true)
 		l.changed.Notify()
 	}
@@ -117,7 +127,9 @@ func (l *Leader) write(
 	if err := send(ctx, record); err != nil {
 		return err
 	}
+	if !l.term.Runs() {
+		l.began.Store(new(time.Now()))
+	}
 	l.term.EndAt(asked.Add(l.trust))
-	l.led.Store(true)
 	return nil
 }

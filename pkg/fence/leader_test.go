@@ -51,3 +51,58 @@ func TestTheTimeBeforeAnElectionCountsOnlyAgainstALeaseThatStoodStill(t *testing
 		})
 	}
 }
+
+// ownLock takes every write, and is then held by whoever made the last.
+type ownLock struct {
+	resourcelock.Interface
+	record resourcelock.LeaderElectionRecord
+}
+
+func (*ownLock) Identity() string { return "own" }
+
+func (l *ownLock) Get(context.Context) (*resourcelock.LeaderElectionRecord, []byte, error) {
+	return new(l.record), nil, nil
+}
+
+func (l *ownLock) Update(_ context.Context, record resourcelock.LeaderElectionRecord) error {
+	l.record = record
+	return nil
+}
+
+func TestALeaderOutlastsALapseButNotASuccessor(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		g, ctx, lock := NewWithT(t), t.Context(), &ownLock{}
+		leader := NewLeader(lock, 12*time.Second, 9*time.Second)
+		renewAfter := func(delay time.Duration) {
+			<-time.After(delay)
+			g.Expect(leader.Update(ctx, resourcelock.LeaderElectionRecord{HolderIdentity: "own", LeaseDurationSeconds: 46})).To(Succeed())
+		}
+		ended, permitted := make(chan error, 1), make(chan error, 1)
+		go func() { ended <- leader.Start(ctx) }()
+
+		renewAfter(0)
+		elected := time.Now()
+		renewAfter(8 * time.Second)
+		g.Expect(lock.record.LeaseDurationSeconds).To(Equal(12))
+		g.Expect(leader.Since()).To(Equal(elected))
+
+		<-time.After(10 * time.Second)
+		go func() { permitted <- leader.Permit(ctx) }()
+		synctest.Wait()
+		g.Expect(permitted).To(BeEmpty())
+		g.Expect(leader.Since()).To(Equal(time.Now()))
+
+		renewAfter(time.Second)
+		regained := time.Now()
+		renewAfter(time.Second)
+		g.Expect(<-permitted).To(Succeed())
+		g.Expect(leader.Since()).To(Equal(regained))
+		g.Expect(ended).To(BeEmpty())
+
+		lock.record.HolderIdentity = "rival"
+		_, _, err := leader.Get(ctx)
+		g.Expect(err).NotTo(HaveOccurred())
+		g.Expect(<-ended).To(MatchError(errDeposed))
+		g.Expect(leader.Permit(ctx)).To(MatchError(errDeposed))
+	})
+}

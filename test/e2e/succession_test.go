@@ -45,7 +45,7 @@ var _ = Describe("Succession", sharingClusters, func() {
 		var p profile
 		var leader, standby *sandbox.Process
 		replica := func(name string) *sandbox.Process {
-			started := succeeding(box.StartPod(ctx, hub.Cluster, sandbox.Pod{Program: sandbox.HubProgram, Name: name, Flags: []string{"--silence-timeout=6s"}})).Program
+			started := succeeding(box.StartPod(ctx, hub.Cluster, sandbox.Pod{Program: sandbox.HubProgram, Name: name, Flags: []string{"--silence-timeout=15s"}})).Program
 			DeferCleanup(started.Kill)
 			return started
 		}
@@ -84,12 +84,13 @@ var _ = Describe("Succession", sharingClusters, func() {
 			Expect(beta.valuesOfAll()).To(HaveEach("two"))
 		})
 
-		It("is not needed when the API server stalls for longer than the Lease lasts", func() {
+		It("is not needed when the API server stalls for longer than the Lease lasts, and no cluster is blamed for that", func() {
 			standby.Kill()
-			expectQuiet := quietFromNow()
+			awaitRest()
+			expectQuiet, onHub := quietFromNow(), hub.writesFromNow()
 			hub.Server.Freeze()
 			DeferCleanup(hub.Server.Thaw)
-			Consistently(leader.Check).WithTimeout(15 * time.Second).Should(Succeed())
+			Consistently(leader.Check).WithTimeout(17 * time.Second).Should(Succeed())
 			hub.Server.Thaw()
 
 			Eventually(clusterProfile("later").clusters).Should(HaveLen(2))
@@ -97,6 +98,7 @@ var _ = Describe("Succession", sharingClusters, func() {
 			beta.catchUp()
 			p.awaitReadyOn(2)
 			expectQuiet()
+			Expect(onHub()).NotTo(ContainElement(HaveField("Resource", HavePrefix("sveltosclusters"))))
 			Expect(leader.Check()).To(Succeed())
 		})
 

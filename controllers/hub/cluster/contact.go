@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"cmp"
 	"context"
 	"time"
 
@@ -61,14 +62,14 @@ func (r *Reconciler) contactWith(ctx context.Context, cluster *fleet.Cluster) (c
 	}
 	agent.report, agent.reportErr = r.Reports.Decode(report)
 
-	startedAt, patience := r.startedAt(), r.silenceAfter(cluster.MissedBeats)
+	since, patience := r.AtWorkSince(), r.silenceAfter(cluster.MissedBeats)
 	switch agent.last = r.heartbeats.last(agent.mailbox); {
+	case agent.last.Before(since) && lease.Spec.RenewTime != nil && isHeard(cluster.ReadyReason()):
+		// It was connected when the hub stopped or was cut off, and cannot be blamed for the time since.
+		agent.last, agent.deadline = cmp.Or(agent.last, lease.Spec.RenewTime.Time), since.Add(patience)
 	case !agent.last.IsZero():
 		agent.deadline = agent.last.Add(patience)
 	case lease.Spec.RenewTime == nil:
-	case isHeard(cluster.ReadyReason()):
-		// It was connected when the hub stopped, and cannot be blamed for the time since.
-		agent.last, agent.deadline = lease.Spec.RenewTime.Time, startedAt.Add(patience)
 	default:
 		// It may have come back while the hub was down. Only its own clock can say.
 		if agent.last = lease.Spec.RenewTime.Time; agent.last.Before(time.Now()) {

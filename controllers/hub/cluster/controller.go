@@ -4,7 +4,6 @@ package cluster
 import (
 	"context"
 	"fmt"
-	"sync"
 	"time"
 
 	coordinationv1 "k8s.io/api/coordination/v1"
@@ -47,15 +46,14 @@ type Reconciler struct {
 	// SilenceTimeout is how long after its last heartbeat a cluster stops being ready, by default.
 	SilenceTimeout time.Duration
 
-	heartbeats heartbeats
+	// AtWorkSince returns since when the hub has listened without a break. No silence counts before that.
+	AtWorkSince func() time.Time
 
-	// startedAt is when this process began to listen, before which no silence counts.
-	startedAt func() time.Time
+	heartbeats heartbeats
 }
 
 // SetupWithManager adds the cluster and mailbox controllers.
 func (r *Reconciler) SetupWithManager(mgr manager.Manager) error {
-	r.startedAt = sync.OnceValue(time.Now)
 	ofMailbox := reconciling.Enqueue(func(ctx context.Context, part client.Object) []fleet.ClusterID {
 		return r.Clusters.OfMailbox(ctx, part.GetLabels()[capstanv1.MailboxLabel])
 	})

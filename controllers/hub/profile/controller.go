@@ -52,8 +52,10 @@ type Reconciler struct {
 	// RequireIdentity stalls every Profile that names no ServiceAccount.
 	RequireIdentity bool
 
+	// AtWorkSince returns since when the hub has worked without a break. No cluster is late for the time before that.
+	AtWorkSince func() time.Time
+
 	inputChanged reconciling.Trigger[fleet.ProfileID]
-	started      func() time.Time
 	writer       *writer
 
 	// progress is for the events of summaries, and surroundings for those of clusters, so that neither holds the other up.

@@ -135,7 +135,7 @@ func (r *Reconciler) decide(ctx context.Context, mem *memory, profile configv1.A
 	}
 	input := rollout.Input{
 		Profile: profile, Latest: latest.id, Changes: changes, DryRun: mode == configv1.SyncModeDryRun,
-		Members: make([]rollout.Member, 0, len(seen.members)), Facts: answers, Started: r.started(), Now: time.Now(),
+		Members: make([]rollout.Member, 0, len(seen.members)), Facts: answers, Started: r.AtWorkSince(), Now: time.Now(),
 	}
 	for _, m := range seen.members {
 		answers.members[m.cluster.ID] = m

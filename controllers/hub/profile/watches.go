@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"slices"
-	"sync"
 	"time"
 
 	"golang.org/x/time/rate"
@@ -39,8 +38,7 @@ type queue = workqueue.TypedRateLimitingInterface[fleet.ProfileID]
 
 // SetupWithManager adds the controller.
 func (r *Reconciler) SetupWithManager(mgr manager.Manager) error {
-	// A hub that has waited to be the leader starts with its first reconcile.
-	r.started, r.memories = sync.OnceValue(time.Now), map[fleet.ProfileID]*memory{}
+	r.memories = map[fleet.ProfileID]*memory{}
 	r.writer, r.relabelling = newWriter(r.write, r.inputChanged.Wake), rate.NewLimiter(relabellingsPerSecond, relabellingBurst)
 	r.counting = newCountBudget()
 	if err := mgr.Add(r.writer); err != nil {

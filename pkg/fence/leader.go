@@ -12,7 +12,10 @@ import (
 	"capstan.dev/capstan/pkg/broadcast"
 )
 
-var errDeposed = errors.New("another replica has been the leader since")
+var (
+	errDeposed = errors.New("another replica has been the leader since")
+	errLapsed  = errors.New("the leader's Lease has lapsed, and it is stopping")
+)
 
 // Leader is a lock for client-go's leader election that knows when it may be acted on.
 // So an election may go on trying to renew it for longer than it lasts.
@@ -29,9 +32,9 @@ type Leader struct {
 
 	term Term
 	// began is when the latest term without a break did. It is nil in a process that has never led.
-	began   atomic.Pointer[time.Time]
-	deposed atomic.Bool
-	changed broadcast.Signal
+	began             atomic.Pointer[time.Time]
+	deposed, stopping atomic.Bool
+	changed           broadcast.Signal
 }
 
 // NewLeader wraps a lock. duration replaces the election's own, and trust must be shorter by the time that a write may be under way.
@@ -47,7 +50,7 @@ func (l *Leader) Observe(ctx context.Context) {
 	}
 }
 
-// Permit waits while a renewal is overdue. It does not hold up a process that has never led, whose controllers are not running.
+// Permit waits while a renewal is overdue, until Start has returned. It does not hold up a process that has never led, whose controllers are not running.
 func (l *Leader) Permit(ctx context.Context) error {
 	for {
 		changed := l.changed.Next()
@@ -56,6 +59,8 @@ func (l *Leader) Permit(ctx context.Context) error {
 			return errDeposed
 		case l.began.Load() == nil, l.term.Runs():
 			return nil
+		case l.stopping.Load():
+			return errLapsed
 		}
 		select {
 		case <-changed:
@@ -75,6 +80,8 @@ func (l *Leader) Since() time.Time {
 
 // Start implements manager.Runnable. It fails once another holds the lock, where the election would go on trying.
 func (l *Leader) Start(ctx context.Context) error {
+	defer l.changed.Notify()
+	defer l.stopping.Store(true)
 	for {
 		changed := l.changed.Next()
 		if l.deposed.Load() && ctx.Err() == nil {

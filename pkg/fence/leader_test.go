@@ -106,3 +106,22 @@ func TestALeaderOutlastsALapseButNotASuccessor(t *testing.T) {
 		g.Expect(leader.Permit(ctx)).To(MatchError(errDeposed))
 	})
 }
+
+func TestALeaderThatIsStoppingHoldsNoWriteBack(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		g, leader := NewWithT(t), NewLeader(&ownLock{}, 12*time.Second, 9*time.Second)
+		running, stop := context.WithTimeout(t.Context(), 20*time.Second)
+		defer stop()
+		go func() { g.Expect(leader.Start(running)).To(Succeed()) }()
+		renew := func() {
+			g.Expect(leader.Update(t.Context(), resourcelock.LeaderElectionRecord{HolderIdentity: "own"})).To(Succeed())
+		}
+
+		renew()
+		<-time.After(10 * time.Second)
+		g.Expect(leader.Permit(t.Context())).To(MatchError(errLapsed))
+		g.Expect(running.Err()).To(HaveOccurred(), "it should have waited until then")
+		renew()
+		g.Expect(leader.Permit(t.Context())).To(Succeed(), "it may still finish its work")
+	})
+}

@@ -13,6 +13,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/rest"
+	"k8s.io/client-go/transport"
 
 	"capstan.dev/capstan/pkg/engine"
 	"capstan.dev/capstan/pkg/fence"
@@ -34,6 +35,9 @@ type Options struct {
 	// Agentless is set in the hub. The mailbox then follows Cluster, wherever that leads, and no Plan that the cluster has stored is trusted.
 	Agentless bool
 
+	// Fence, if set, is passed by each request to Cluster. It may hold a write for longer than the lock lasts, so the lock is checked after it.
+	Fence transport.WrapperFunc
+
 	Charts    *helm.Renderer
 	MaxActive int
 	Version   string
@@ -48,7 +52,9 @@ type Options struct {
 
 // Run serves the cluster, whenever no other engine does, until ctx ends.
 func Run(ctx context.Context, options Options) error {
-	client, err := kubernetes.NewForConfig(options.Cluster)
+	cluster := rest.CopyConfig(options.Cluster)
+	cluster.Wrap(options.Fence)
+	client, err := kubernetes.NewForConfig(cluster)
 	if err != nil {
 		return fmt.Errorf("connecting to the cluster: %w", err)
 	}
@@ -133,6 +139,7 @@ func (h *host) serve(ctx context.Context) error {
 
 	cluster := rest.CopyConfig(h.Cluster)
 	cluster.Wrap(fence.Writes(held.permit))
+	cluster.Wrap(h.Fence)
 	client, err := kubernetes.NewForConfig(cluster)
 	if err != nil {
 		return fmt.Errorf("connecting to the cluster: %w", err)

@@ -168,7 +168,6 @@ func (r *Reconciler) stop(s *served) {
 // serve makes sure that an engine runs with this kubeconfig. A new token alone does not disturb it.
 func (r *Reconciler) serve(ctx context.Context, c *fleet.Cluster, s *served, access *kubeconfig.Kubeconfig) {
 	file, config, name := access.File.DeepCopy(), rest.CopyConfig(access.REST), mailbox.Name(c.Object)
-	config.Wrap(r.Fence)
 	for _, user := range file.AuthInfos {
 		user.Token = ""
 	}
@@ -185,7 +184,7 @@ func (r *Reconciler) serve(ctx context.Context, c *fleet.Cluster, s *served, acc
 
 	log := r.log.WithValues("cluster", c.ID.String())
 	options := host.Options{
-		Cluster: config, Link: link.New(name, r.Hub, log), Identity: "hub/" + name, Agentless: true,
+		Cluster: config, Link: link.New(name, r.Hub, log), Identity: "hub/" + name, Agentless: true, Fence: r.Fence,
 		Charts: r.Charts, MaxActive: maxActive, Version: r.Version, Log: log,
 		Reached: func(err error) {
 			if err != nil {

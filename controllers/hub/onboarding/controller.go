@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"k8s.io/client-go/rest"
+	"k8s.io/client-go/transport"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/log"
@@ -52,6 +53,9 @@ type Reconciler struct {
 
 	// TrustKubeconfigs allows those that run programs or read files.
 	TrustKubeconfigs bool
+
+	// Fence, if set, keeps a hub that is no longer the leader from installing agents.
+	Fence transport.WrapperFunc
 
 	hub *rest.Config
 	// installed holds, by cluster, the digest of what was last installed and why.
@@ -148,6 +152,7 @@ func (r *Reconciler) install(ctx context.Context, c *fleet.Cluster) error {
 		return err
 	}
 	access.REST.Timeout = requestTimeout
+	access.REST.Wrap(r.Fence)
 	spoke, err := client.New(access.REST, client.Options{Scheme: r.Client.Scheme()})
 	var token string
 	if err == nil {

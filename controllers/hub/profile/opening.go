@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"k8s.io/apimachinery/pkg/util/wait"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	configv1 "capstan.dev/capstan/api/config/v1beta1"
 	"capstan.dev/capstan/controllers/hub/reconciling"
@@ -23,9 +24,17 @@ func (r *Reconciler) AwaitOpening(ctx context.Context) {
 	for _, profile := range profiles {
 		patience += time.Duration(clustersOf(profile)) * timePerCluster
 	}
-	_ = wait.PollUntilContextTimeout(ctx, openingPoll, patience, true, func(context.Context) (bool, error) {
-		r.mu.Lock()
-		defer r.mu.Unlock()
-		return !slices.ContainsFunc(profiles, func(profile configv1.AnyProfile) bool { return r.memories[fleet.ProfileIDOf(profile)] == nil }), nil
+	_ = wait.PollUntilContextTimeout(ctx, openingPoll, patience, true, func(ctx context.Context) (bool, error) {
+		profiles = slices.DeleteFunc(profiles, func(profile configv1.AnyProfile) bool { return r.isTakenUp(ctx, fleet.ProfileIDOf(profile)) })
+		return len(profiles) == 0, nil
 	})
+}
+
+// isTakenUp is true of a profile that is gone.
+func (r *Reconciler) isTakenUp(ctx context.Context, id fleet.ProfileID) bool {
+	profile, err := fleet.GetProfile(ctx, r.Client, id, client.UnsafeDisableDeepCopy)
+	reconciling.LogLookUp(ctx, err)
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return profile == nil || r.memories[id] != nil
 }

@@ -2,13 +2,15 @@ package reconciling
 
 import (
 	"context"
+	"sync"
 
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 )
 
-// After returns a manager whose controllers start, in the leader, only once await has returned.
+// After returns a manager whose controllers start, in the leader, together once await has returned.
 func After(mgr manager.Manager, await func(context.Context)) manager.Manager {
-	return later{Manager: mgr, await: await}
+	var once sync.Once
+	return later{Manager: mgr, await: func(ctx context.Context) { once.Do(func() { await(ctx) }) }}
 }
 
 type later struct {
@@ -18,9 +20,7 @@ type later struct {
 
 func (l later) Add(runnable manager.Runnable) error {
 	return l.Manager.Add(manager.RunnableFunc(func(ctx context.Context) error {
-		if l.await(ctx); ctx.Err() != nil {
-			return nil //nolint:nilerr // The manager is stopping, which is no failure.
-		}
+		l.await(ctx)
 		return runnable.Start(ctx)
 	}))
 }

@@ -125,7 +125,7 @@ func Setup(ctx context.Context, mgr manager.Manager, options Options) error {
 	profiles := &profile.Reconciler{
 		Client: c, APIReader: uncached, Wire: writer, Clusters: clusters, Recorder: recorder, Revisions: library, Inputs: live,
 		Features: features, Selection: rules, RequireIdentity: options.RequireProfileIdentity, Sight: options.Sight,
-		AtWorkSince: atWorkSince(options.LeadingSince),
+		AtWorkSince: options.atWorkSince("Report", "ClusterSummary"),
 	}
 	if err := profiles.SetupWithManager(mgr); err != nil {
 		return err
@@ -135,9 +135,9 @@ func Setup(ctx context.Context, mgr manager.Manager, options Options) error {
 	for _, controller := range []interface{ SetupWithManager(manager.Manager) error }{
 		&cluster.Reconciler{
 			Client: c, Clusters: clusters, Board: board, Reports: decoder, SilenceTimeout: options.SilenceTimeout,
-			AtWorkSince: atWorkSince(options.LeadingSince),
+			AtWorkSince: options.atWorkSince("Lease"),
 		},
-		&onboarding.Reconciler{Client: uncached, Cache: c, Clusters: clusters, Board: board, TrustKubeconfigs: options.TrustKubeconfigs},
+		&onboarding.Reconciler{Client: uncached, Cache: c, Clusters: clusters, Board: board, TrustKubeconfigs: options.TrustKubeconfigs, Fence: options.Fence},
 		&agentless.Reconciler{
 			Client: uncached, Hub: clientset, Clusters: clusters, Board: board, Inputs: live, Recorder: recorder,
 			Charts: options.Charts, TrustKubeconfigs: options.TrustKubeconfigs, Version: options.Version, Fence: options.Fence,
@@ -170,11 +170,14 @@ func Setup(ctx context.Context, mgr manager.Manager, options Options) error {
 	)
 }
 
-// atWorkSince is for one controller, which is at work from when it first asks, and anew after a break in the hub's lead.
-func atWorkSince(leadingSince func() time.Time) func() time.Time {
+// atWorkSince is for one controller, which is at work from when it first asks, and anew after a break in the hub's lead or in its watch of some kinds.
+func (o Options) atWorkSince(kinds ...string) func() time.Time {
 	started := sync.OnceValue(time.Now)
-	if leadingSince == nil {
-		return started
+	return func() time.Time {
+		times := []time.Time{started(), o.Sight.Since(kinds...)}
+		if o.LeadingSince != nil {
+			times = append(times, o.LeadingSince())
+		}
+		return slices.MaxFunc(times, time.Time.Compare)
 	}
-	return func() time.Time { return slices.MaxFunc([]time.Time{started(), leadingSince()}, time.Time.Compare) }
 }

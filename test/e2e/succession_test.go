@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"sync"
 	"time"
 
 	. "github.com/onsi/ginkgo/v2"
@@ -84,23 +85,36 @@ var _ = Describe("Succession", sharingClusters, func() {
 			Expect(beta.valuesOfAll()).To(HaveEach("two"))
 		})
 
-		It("is not needed when the API server stalls for longer than the Lease lasts, and no cluster is blamed for that", func() {
-			standby.Kill()
-			awaitRest()
-			expectQuiet, onHub := quietFromNow(), hub.writesFromNow()
-			hub.Server.Freeze()
-			DeferCleanup(hub.Server.Thaw)
-			Consistently(leader.Check).WithTimeout(17 * time.Second).Should(Succeed())
-			hub.Server.Thaw()
+		DescribeTable("is not needed when the API server is away for longer than the Lease lasts, and no cluster is blamed for that",
+			func(interrupt func(*sandbox.Process) (resume func())) {
+				standby.Kill()
+				awaitRest()
+				expectQuiet, onHub := quietFromNow(), hub.writesFromNow()
+				resume := sync.OnceFunc(interrupt(hub.Server))
+				DeferCleanup(resume)
+				Consistently(leader.Check).WithTimeout(17 * time.Second).Should(Succeed())
+				resume()
 
-			Eventually(clusterProfile("later").clusters).Should(HaveLen(2))
-			alpha.catchUp()
-			beta.catchUp()
-			p.awaitReadyOn(2)
-			expectQuiet()
-			Expect(onHub()).NotTo(ContainElement(HaveField("Resource", HavePrefix("sveltosclusters"))))
-			Expect(leader.Check()).To(Succeed())
-		})
+				Eventually(clusterProfile("later").clusters).Should(HaveLen(2))
+				alpha.catchUp()
+				beta.catchUp()
+				p.awaitReadyOn(2)
+				expectQuiet()
+				Expect(onHub()).NotTo(ContainElement(HaveField("Resource", HavePrefix("sveltosclusters"))))
+				Expect(leader.Check()).To(Succeed())
+			},
+			Entry("in a stall", func(server *sandbox.Process) func() {
+				server.Freeze()
+				return server.Thaw
+			}),
+			Entry("in a restart", Label("long"), func(server *sandbox.Process) func() {
+				server.Kill()
+				return func() {
+					Expect(server.Start()).To(Succeed())
+					Expect(hub.AwaitServer(ctx)).To(Succeed())
+				}
+			}),
+		)
 
 		It("leaves a leader that wakes up deposed no write, to the hub or to a cluster without an agent", Label("long"), func() {
 			leader.Freeze()

@@ -1,28 +1,29 @@
 // Package sight knows which of the hub's caches have lost their watch.
 //
 // Each informer reconnects by its own back-off, so after an outage one kind can
-// be current while another is a minute old. New labels beside an old selector
+// be current while another is old. New labels beside an old selector
 // describe a fleet that nobody asked for, and must not be acted on.
 package sight
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"sync"
 	"time"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/apimachinery/pkg/watch"
 	toolscache "k8s.io/client-go/tools/cache"
 	"k8s.io/utils/clock"
-	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client/apiutil"
 )
 
 const (
 	// blink is the longest gap that is no outage: a healthy watch is renewed every few minutes.
 	blink = 250 * time.Millisecond
+
+	// absence is the shortest gap that is taken off clusters' deadlines. A busy hub has shorter ones now and then, which must not put those off for good.
+	absence = 5 * time.Second
 
 	// CatchUp is the time allowed, after an outage, for what was missed to arrive and be noticed.
 	CatchUp = 500 * time.Millisecond
@@ -78,83 +79,22 @@ func (s *Sight) Behind(kinds ...string) string {
 	return ""
 }
 
+// Since returns since when the kinds have been watched without a long gap: now during one, and the zero time if there has been none lately.
+func (s *Sight) Since(kinds ...string) (since time.Time) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for source, gap := range s.gaps {
+		ended := cmp.Or(gap.ended, s.clock.Now())
+		if gap.lifetime.Err() == nil && ended.Sub(gap.began) >= absence && ended.After(since) && slices.Contains(kinds, source.kind) {
+			since = ended
+		}
+	}
+	return since
+}
+
 func (g *gap) matters(now time.Time) bool {
 	if g.ended.IsZero() {
 		return now.Sub(g.began) > blink
 	}
 	return g.ended.Sub(g.began) > blink && now.Sub(g.ended) < CatchUp
-}
-
-// source is where one informer gets its objects.
-type source struct {
-	sight *Sight
-	kind  string
-	inner toolscache.ListerWatcherWithContext
-
-	// noteEnd notes, once, that the latest watch has ended. It belongs to the informer's goroutine.
-	noteEnd func()
-}
-
-func (s *source) watch(ctx context.Context, options metav1.ListOptions) (watch.Interface, error) {
-	s.noteEnd()
-	inner, err := s.inner.WatchWithContext(ctx, options)
-	if err != nil {
-		return nil, err
-	}
-	noteEnd := sync.OnceFunc(func() { s.lost(ctx) })
-	s.noteEnd = noteEnd
-
-	// A watch that stands in for a list is of no use until it has sent all that there is.
-	if !ptr.Deref(options.SendInitialEvents, false) {
-		s.regained()
-	}
-	events := make(chan watch.Event)
-	outer := watch.NewProxyWatcher(events)
-	go func() {
-		defer close(events)
-		defer noteEnd()
-		defer inner.Stop()
-		for {
-			select {
-			case event, open := <-inner.ResultChan():
-				if !open {
-					return
-				}
-				if endsInitialEvents(event) {
-					s.regained()
-				}
-				select {
-				case events <- event:
-				case <-outer.StopChan():
-				}
-			case <-outer.StopChan():
-				return
-			}
-		}
-	}()
-	return outer, nil
-}
-
-func endsInitialEvents(event watch.Event) bool {
-	object, ok := event.Object.(metav1.Object)
-	return ok && event.Type == watch.Bookmark && object.GetAnnotations()[metav1.InitialEventsAnnotationKey] == "true"
-}
-
-func (s *source) lost(lifetime context.Context) {
-	s.sight.mu.Lock()
-	defer s.sight.mu.Unlock()
-	// A watch that fails at once, as an expired one does, has not ended the outage.
-	if last, now := s.sight.gaps[s], s.sight.clock.Now(); last != nil && (last.ended.IsZero() || now.Sub(last.ended) < CatchUp) {
-		last.ended = time.Time{}
-	} else {
-		s.sight.gaps[s] = &gap{began: now, lifetime: lifetime}
-	}
-}
-
-func (s *source) regained() {
-	s.sight.mu.Lock()
-	defer s.sight.mu.Unlock()
-	if last := s.sight.gaps[s]; last != nil {
-		last.ended = s.sight.clock.Now()
-	}
 }

@@ -25,6 +25,18 @@ type informer struct {
 	events <-chan watch.Event
 }
 
+func watchSecrets(t *testing.T) *informer {
+	t.Helper()
+	i := &informer{Gomega: NewWithT(t), clock: clocktesting.NewFakeClock(time.Now())}
+	i.ctx, i.remove = context.WithCancel(t.Context())
+	i.source = &source{sight: New(nil, i.clock), kind: "Secret", noteEnd: func() {}, inner: &toolscache.ListWatch{
+		WatchFuncWithContext: func(context.Context, metav1.ListOptions) (watch.Interface, error) { return i.server, nil },
+	}}
+	i.connect(metav1.ListOptions{})
+	t.Cleanup(func() { i.server.Stop() })
+	return i
+}
+
 func (i *informer) connect(options metav1.ListOptions) {
 	i.server = watch.NewRaceFreeFake()
 	watcher, err := i.watch(i.ctx, options)
@@ -61,14 +73,7 @@ func TestBehind(t *testing.T) {
 		"once the informer is removed": {func(i *informer) { i.disconnect(time.Second); i.remove() }, false},
 	} {
 		t.Run(name, func(t *testing.T) {
-			i := &informer{Gomega: NewWithT(t), clock: clocktesting.NewFakeClock(time.Now())}
-			i.ctx, i.remove = context.WithCancel(t.Context())
-			i.source = &source{sight: New(nil, i.clock), kind: "Secret", noteEnd: func() {}, inner: &toolscache.ListWatch{
-				WatchFuncWithContext: func(context.Context, metav1.ListOptions) (watch.Interface, error) { return i.server, nil },
-			}}
-			i.connect(resume)
-			defer func() { i.server.Stop() }()
-
+			i := watchSecrets(t)
 			tt.happen(i)
 			want := ""
 			if tt.behind {
@@ -78,4 +83,19 @@ func TestBehind(t *testing.T) {
 			i.Expect(i.sight.Behind("ConfigMap")).To(BeEmpty())
 		})
 	}
+}
+
+func TestOnlyALongGapRestartsTheTimeWatched(t *testing.T) {
+	i := watchSecrets(t)
+	i.disconnect(time.Second)
+	i.Expect(i.sight.Since("Secret")).To(BeZero())
+
+	i.clock.Step(time.Minute)
+	i.Expect(i.sight.Since("Secret")).To(Equal(i.clock.Now()))
+	i.Expect(i.sight.Since("ConfigMap")).To(BeZero())
+
+	i.connect(metav1.ListOptions{})
+	regained := i.clock.Now()
+	i.clock.Step(time.Minute)
+	i.Expect(i.sight.Since("ConfigMap", "Secret")).To(Equal(regained))
 }

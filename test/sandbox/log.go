@@ -36,11 +36,17 @@ func (l Log) Lines() ([]string, error) {
 		return nil, err
 	}
 	defer func() { _ = file.Close() }()
-	content, err := io.ReadAll(io.NewSectionReader(file, l.start, math.MaxInt64-l.start))
+	// A file grows page by page, so start can be within a line. The byte before it tells.
+	from := max(l.start-1, 0)
+	content, err := io.ReadAll(io.NewSectionReader(file, from, math.MaxInt64-from))
 	if err != nil {
 		return nil, err
 	}
-	lines := strings.Split(string(content), "\n")
+	text := string(content)
+	if l.start > 0 {
+		_, text, _ = strings.Cut(text, "\n")
+	}
+	lines := strings.Split(text, "\n")
 	return lines[:len(lines)-1], nil
 }
 

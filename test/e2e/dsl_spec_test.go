@@ -34,7 +34,7 @@ var (
 
 var _ = BeforeEach(func() {
 	var cancel context.CancelFunc
-	ctx, cancel = context.WithTimeout(context.Background(), 5*time.Minute)
+	ctx, cancel = context.WithTimeout(context.Background(), 5*time.Minute+*unreadyFor)
 	DeferCleanup(cancel)
 
 	id, profiles, deliveries = "s"+strings.ToLower(rand.Text()[:8]), nil, 0

@@ -15,7 +15,7 @@ import (
 )
 
 // The default spans a heartbeat, and the longest time for which anything is held back while work goes on.
-var unreadyFor = flag.Duration("unready-for", 6*time.Second, "how long objects are left unready, in which the agent must ask nothing")
+var unreadyFor = flag.Duration("unready-for", 6*time.Second, "how long objects are left unready, in which the agent must only keep its watches")
 
 // Times vary with the machine, and these counts do not. A request more here is one more for every release of a fleet.
 var _ = Describe("What the agent asks of its cluster", func() {
@@ -96,9 +96,15 @@ var _ = Describe("What the agent asks of its cluster", func() {
 		isPolling := func(request sandbox.Request) bool {
 			return request.Verb != "watch" && !slices.Contains([]string{"", "leases"}, request.Resource)
 		}
-		Expect(requests().Where(isPolling)).To(BeEmpty())
+		// A watch is renewed with reads: two for an object after 30 minutes or more, and one for the credential after 10. By default none is due.
+		renewals := 2*unreadyCount*int(*unreadyFor/(30*time.Minute)) + int(*unreadyFor/(10*time.Minute))
+		polls := requests().Where(isPolling)
+		AddReportEntry("Reads while unready", polls.Counts())
+		Expect(len(polls)).To(BeNumerically("<=", renewals), "%v", polls)
+		Expect(polls.Where(inOwnNamespace)).NotTo(ContainElement(HaveField("Resource", "secrets")))
 
 		By("telling of an object that turns ready, without a request")
+		audit = alpha.Audit().FromNow()
 		alpha.deployment("slow-00").patch("metadata: {annotations: {" + sandbox.OutcomeAnnotation + ": Succeed}}")
 		Eventually(awaited).Should(And(Not(BeEmpty()), Not(ContainElement(mention("slow-00")))))
 		Expect(awaited()).To(Satisfy(slices.IsSorted[[]string]))

@@ -67,7 +67,7 @@ func (e *Engine) rankOf(r *run, id inventory.ID) inventory.Rank {
 		standing.Tier = record.Feature.Settings.Tier
 	}
 	if entry := e.plan.Entry(r.owner.Profile); entry != nil {
-		standing.Protected = entry.Protected
+		standing.Protected, standing.Yielding = entry.Protected, entry.Yielding
 	}
 	standing.Uninstalls = slices.ContainsFunc(r.preview.releases, func(release release) bool { return release.id == id && release.Uninstall })
 	return standing
@@ -251,14 +251,12 @@ func (e *Engine) undecided(leaving inventory.Owner, ids []inventory.ID) (obstacl
 			obstacles = append(obstacles, awaitingContent(r.owner))
 		}
 	}
-	withdrawal := cmp.Or(e.plan.Withdrawal(leaving.Profile), &plan.Withdrawal{})
+	withdrawal, identity := cmp.Or(e.plan.Withdrawal(leaving.Profile), &plan.Withdrawal{}), e.deployedIdentity(leaving)
 	for i := range e.plan.Entries {
 		entry := &e.plan.Entries[i]
-		// Nothing says that a tenant has a right to what it names, so it holds up only its own.
-		trusted := entry.Identity.IsZero() || entry.Identity == e.deployedIdentity(leaving)
-		reserves := entry.Pending || trusted && (slices.Contains(withdrawal.WaitsFor, entry.Profile) || namesAny(entry, ids))
-		if reserves && entry.Profile != leaving.Profile {
-			obstacles = append(obstacles, entry.Profile.String()+": not rendered yet, and it may take over what is being removed")
+		successor := slices.Contains(withdrawal.WaitsFor, entry.Profile) || namesAny(entry, ids)
+		if entry.Profile != leaving.Profile && entry.HoldsUp(identity, successor) {
+			obstacles = append(obstacles, plan.AwaitingRender(entry.Profile))
 		}
 	}
 	return obstacles

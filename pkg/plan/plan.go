@@ -76,8 +76,14 @@ type Entry struct {
 	// Leaving is set for a profile with an identity whose withdrawal is on its way, and will need that identity's rights.
 	Leaving bool `json:"leaving,omitempty"`
 
+	// Departure is set once the Plan's labels are no longer those that the profile matched, and its withdrawal has yet to come.
+	Departure *Departure `json:"departure,omitempty"`
+
 	// Protected keeps other profiles from taking what this one holds, if they could then remove it without a confirmation.
 	Protected bool `json:"protected,omitempty"`
+
+	// Yielding lets even a Profile take what a ClusterProfile holds. It is for Local items, whose withdrawal comes last.
+	Yielding bool `json:"yielding,omitempty"`
 
 	// Reserved lists the releases that the profile names but could not render.
 	Reserved []ReleaseName `json:"reserved,omitempty"`
@@ -105,6 +111,12 @@ type Entry struct {
 	Kept []Feature `json:"kept,omitempty"`
 }
 
+// Departure is what the hub remembers of a change of labels that took a profile away.
+type Departure struct {
+	// Labels are the last that the profile matched.
+	Labels map[string]string `json:"labels,omitempty"`
+}
+
 // ObjectName identifies an object or a release, as the inventory does.
 type ObjectName struct {
 	Group     string `json:"group,omitempty"`
@@ -124,6 +136,17 @@ func (e *Entry) Expects(object ObjectName) bool {
 	})
 }
 
+// HoldsUp reports whether the removal of what an identity deployed waits for the entry, which is a successor if it is likely to want any of that.
+// Nothing says that a tenant has a right to what it names, so as a successor it holds up only its own.
+func (e *Entry) HoldsUp(identity Identity, successor bool) bool {
+	return e.Pending || successor && (e.Identity.IsZero() || e.Identity == identity)
+}
+
+// AwaitingRender is what a removal says of a profile that holds it up.
+func AwaitingRender(profile Profile) string {
+	return profile.String() + ": not rendered yet, and it may take over what is being removed"
+}
+
 // Withdrawal orders the removal of all that a profile deployed.
 type Withdrawal struct {
 	ID      string  `json:"id"`
@@ -135,8 +158,8 @@ type Withdrawal struct {
 	// Paused is the Plan's Paused, for this profile alone.
 	Paused bool `json:"paused,omitempty"`
 
-	// WaitsFor lists the profiles that the cluster joined by the same change of
-	// labels, and that have failed to render. They are likely to be successors.
+	// WaitsFor lists the profiles that the cluster has joined since its labels last
+	// matched this one, and that have failed to render. They are likely to be successors.
 	WaitsFor []Profile `json:"waitsFor,omitempty"`
 	// DependsOn lists the profiles whose own removal waits for this one.
 	DependsOn []Profile `json:"dependsOn,omitempty"`

@@ -74,6 +74,25 @@ var _ = Describe("An item with deploymentType Local", func() {
 		Expect(alpha.configMap("web").uid()).To(Equal(onSpoke))
 	})
 
+	It("stays while the profile that takes over cannot be rendered", func() {
+		putConfigMap("records", files{"all.yaml": settings("record", "old")})
+		old := provisioned("old", policyRefs(fromConfigMap("records", local)))
+		next := clusterProfile("next", policyRefs(fromConfigMap("late", local)), selecting("next"))
+		next.awaitReason(configv1.NoMatchingClustersReason)
+		uid := hub.configMap("record").uid()
+
+		alpha.label("next")
+		Eventually(resources(next)).Should(failWith("late"))
+		Eventually(resources(old)).Should(HaveField("Awaiting", ContainElement(mention(next.name))))
+		Consistently(hub.configMap("record").exists).Should(BeTrue())
+
+		putConfigMap("late", files{"all.yaml": settings("record", "next")})
+		next.awaitReadyOn(1)
+		Eventually(old.summaries).Should(BeEmpty())
+		Expect(hub.configMap("record").value()).To(Equal("next"))
+		Expect(hub.configMap("record").uid()).To(Equal(uid))
+	})
+
 	It("lets its Remote ones be taken over in place, though a conflict has held them back", func() {
 		putConfigMap("records", files{"all.yaml": settings("record", "one")})
 		putConfigMap("remote", files{"all.yaml": settings("web", "one")})
@@ -122,6 +141,24 @@ var _ = Describe("An item with deploymentType Local", func() {
 		put(amended(settings("$ID-own", "one"), "namespace: "+tenantNamespace))
 		p.awaitReady()
 		Expect(hub.object("v1", "ConfigMap", tenantNamespace, "$ID-own").exists()).To(BeTrue())
+	})
+
+	It("passes in place from a ClusterProfile that is withdrawn to a Profile", func() {
+		put := files{"all.yaml": amended(settings("$ID-record", "one"), "namespace: "+tenantNamespace)}
+		putConfigMap("records", put)
+		putSource("ConfigMap", id, "namespace: "+tenantNamespace, map[string]any{"data": expanded(put)})
+		choose(gamma)
+		old := clusterProfile("old", policyRefs(fromConfigMap("records", local)))
+		next := tenantProfile("next", "policyRefs: [{kind: ConfigMap, name: $ID, "+local+"}]", selecting("next"))
+		old.awaitReadyOn(1)
+		next.awaitReason(configv1.NoMatchingClustersReason)
+		record := hub.object("v1", "ConfigMap", tenantNamespace, "$ID-record")
+		uid := record.uid()
+
+		gamma.label("next")
+		next.awaitReadyOn(1)
+		Eventually(old.summaries).Should(BeEmpty())
+		Expect(record.uid()).To(Equal(uid))
 	})
 
 	It("keeps its random values, and causes no write, when the hub restarts", Serial, func() {

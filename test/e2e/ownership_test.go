@@ -64,6 +64,42 @@ var _ = Describe("Ownership", func() {
 		Expect(alpha.configMap("cni").uid()).To(Equal(uid))
 	})
 
+	Context("when a withdrawal is held and the profile that takes over cannot be rendered", func() {
+		var held, green profile
+		BeforeEach(func() {
+			held = provisioned("held", "removal: {protected: true}", deliver(configv1.FeatureResources, "held", settings("held", "one")))
+			held.unguardAfterwards()
+			green = clusterProfile("green", selecting("green"), policyRefs(fromConfigMap("late")))
+			green.awaitReason(configv1.NoMatchingClustersReason)
+		})
+		expectHandover := func(from profile, name string) {
+			GinkgoHelper()
+			Eventually(green.feature(alpha, configv1.FeatureResources)).Should(failWith("late"))
+			Eventually(from.feature(alpha, configv1.FeatureResources)).Should(HaveField("Awaiting", ContainElement(mention(green.name))))
+			Consistently(alpha.configMap(name).exists).Should(BeTrue())
+			uid := alpha.configMap(name).uid()
+
+			putConfigMap("late", files{"all.yaml": settings(name, "green")})
+			green.awaitReadyOn(1)
+			Expect(alpha.configMap(name).uid()).To(Equal(uid))
+		}
+
+		It("removes nothing of a profile that came and went meanwhile", func() {
+			blue := clusterProfile("blue", selecting("blue"), deliver(configv1.FeatureResources, "cni", settings("cni", "blue")))
+			alpha.label("blue")
+			blue.awaitReadyOn(1)
+
+			alpha.label("green")
+			expectHandover(blue, "cni")
+		})
+
+		It("removes nothing once it is confirmed", func() {
+			alpha.label("green")
+			held.confirm()
+			expectHandover(held, "held")
+		})
+	})
+
 	inEveryFeature("stays with the first of equal tiers, goes to a lower tier, and comes back in place", func(feature configv1.FeatureID) {
 		first := provisioned("first", deliver(feature, "cni", settings("cni", "first")))
 		cni := alpha.configMap("cni")

@@ -18,8 +18,8 @@ type share struct {
 	identity plan.Identity
 	verdict  selection.Verdict
 
-	// moved is set if the verdict was another under the labels of the old Plan.
-	moved bool
+	// selects is nil if the profile is gone.
+	selects func(labels map[string]string) bool
 
 	// hasSummary is set while the profile has a summary for the cluster, even one that is being deleted.
 	hasSummary bool
@@ -62,18 +62,11 @@ func compose(old *plan.Plan, orders orders, report *plan.Report) *plan.Plan {
 	if orders.frozen {
 		return freeze(old, orders)
 	}
-	shares, labels := orders.shares, orders.labels
-	if sameOrders(old, next(old, shares, report, false)) && sameSteering(old.Steering, orders.steering) && sameJSON(old.Checks, orders.checks) {
+	if sameOrders(old, next(old, orders, report, false)) && sameSteering(old.Steering, orders.steering) && sameJSON(old.Checks, orders.checks) {
 		return nil
 	}
-	composed := next(old, shares, report, true)
-	composed.Sequence, composed.Steering, composed.Checks = old.Sequence+1, orders.steering, orders.checks
-	// The old labels tell who succeeds whom, so they stay until each profile that they lost is withdrawn.
-	if !slices.ContainsFunc(shares, func(s share) bool {
-		return s.moved && (s.verdict == selection.Unwanted || s.verdict == selection.Held) && composed.Entry(s.profile) != nil
-	}) {
-		composed.Labels = labels
-	}
+	composed := next(old, orders, report, true)
+	composed.Sequence, composed.Steering, composed.Checks, composed.Labels = old.Sequence+1, orders.steering, orders.checks, orders.labels
 	return composed
 }
 
@@ -89,14 +82,18 @@ func freeze(old *plan.Plan, orders orders) *plan.Plan {
 }
 
 // next puts in what is not worth a write of its own only if the Plan is being written anyway.
-func next(old *plan.Plan, shares []share, report *plan.Report, writing bool) *plan.Plan {
+func next(old *plan.Plan, orders orders, report *plan.Report, writing bool) *plan.Plan {
 	composed := &plan.Plan{Epoch: old.Epoch, Sequence: old.Sequence, Lineage: old.Lineage, Steering: old.Steering, Labels: old.Labels, Checks: old.Checks}
-	byProfile := make(map[plan.Profile]share, len(shares))
-	for _, s := range shares {
+	byProfile := make(map[plan.Profile]share, len(orders.shares))
+	for _, s := range orders.shares {
 		byProfile[s.profile] = s
 		if s.withdrawal != nil {
 			composed.Withdrawals = append(composed.Withdrawals, *s.withdrawal)
 		} else if entry := s.entry(old, writing); entry != nil {
+			// A new departure need not be written down until the Plan's labels are replaced.
+			if writing || entry.Departure != nil {
+				entry.Departure = s.departure(old, orders.labels)
+			}
 			composed.Entries = append(composed.Entries, *entry)
 		}
 	}
@@ -114,18 +111,8 @@ func next(old *plan.Plan, shares []share, report *plan.Report, writing bool) *pl
 
 	for i := range composed.Withdrawals {
 		withdrawal := &composed.Withdrawals[i]
-		published := old.Withdrawal(withdrawal.Profile)
-		withdrawal.WaitsFor, withdrawal.Paused = nil, byProfile[withdrawal.Profile].paused
-		for _, entry := range composed.Entries {
-			newcomer := byProfile[entry.Profile]
-			succeeds := newcomer.moved && byProfile[withdrawal.Profile].moved
-			if published != nil {
-				succeeds = slices.Contains(published.WaitsFor, entry.Profile)
-			}
-			if succeeds && len(entry.Features) < len(plan.FeatureIDs) && newcomer.verdict == selection.Wanted && !newcomer.dryRun {
-				withdrawal.WaitsFor = append(withdrawal.WaitsFor, entry.Profile)
-			}
-		}
+		withdrawal.Paused = byProfile[withdrawal.Profile].paused
+		withdrawal.WaitsFor = successorsOf(withdrawal.Profile, composed.Entries, old, byProfile, orders.labels)
 	}
 	return composed
 }

@@ -101,19 +101,6 @@ func TestWithdrawalsThatEndOneByOneAreForgottenTogether(t *testing.T) {
 	g.Expect(compose(ordered, orders{shares: []share{other}}, answer).Withdrawals).To(ConsistOf(HaveField("ID", "second")))
 }
 
-func TestWithdrawalWaitsForASuccessor(t *testing.T) {
-	g := NewWithT(t)
-	leaving, broken := withdrawn(cni), wanted(successor, rendered("s1", ""))
-	g.Expect(after(running(), leaving, share{profile: successor, verdict: selection.Wanted, pending: true}).Entry(successor).Pending).To(BeTrue())
-	g.Expect(after(running(), leaving, broken).Withdrawal(cni).WaitsFor).To(BeEmpty(), "a broken bystander holds up nobody")
-
-	leaving.moved, broken.moved = true, true
-	held := after(running(), leaving, broken)
-	g.Expect(held.Withdrawal(cni).WaitsFor).To(ConsistOf(successor))
-	g.Expect(after(held, withdrawn(cni), wanted(successor, rendered("s1", "")))).To(BeNil())
-	g.Expect(after(held, withdrawn(cni), wanted(successor, rendered("s2", "mended"))).Withdrawal(cni).WaitsFor).To(BeEmpty())
-}
-
 func TestFrozenPlanOnlySaysSo(t *testing.T) {
 	g := NewWithT(t)
 	old, frozen := running(), orders{frozen: true, shares: []share{withdrawn(cni)}}

@@ -16,6 +16,9 @@ type Progress struct {
 	Withdrawal *plan.Withdrawal
 	Withdrawn  bool
 
+	// Successors lists the entries that are not rendered yet, and may take over what the withdrawal gives up.
+	Successors []*plan.Entry
+
 	// LeftBehind lists what the withdrawal had no right to remove.
 	LeftBehind []string
 
@@ -92,6 +95,11 @@ func (v *view) progress(profile plan.Profile) Progress {
 	if progress.Withdrawal != nil {
 		progress.Withdrawn = slices.Contains(v.report.Withdrawn, progress.Withdrawal.ID)
 		progress.LeftBehind = v.report.LeftBehind[progress.Withdrawal.ID]
+		for i := range v.published.Entries {
+			if entry := &v.published.Entries[i]; entry.Pending || slices.Contains(progress.Withdrawal.WaitsFor, entry.Profile) {
+				progress.Successors = append(progress.Successors, entry)
+			}
+		}
 	}
 	if render := v.renders[profile]; render != nil {
 		progress.Unmet = v.unmet(render.DependsOn)

@@ -39,22 +39,24 @@ func (r *Reconciler) sharesOf(ctx context.Context, cluster *fleet.Cluster, summa
 	if err != nil {
 		return nil, err
 	}
-	byProfile := map[fleet.ProfileID]*configv1.ClusterSummary{}
+	byProfile := make(map[fleet.ProfileID]*configv1.ClusterSummary, len(summaries))
 	for i := range summaries {
 		if id, _, genuine := fleet.PairOf(&summaries[i]); genuine && summaries[i].Spec.ClusterUID == cluster.Object.GetUID() {
 			byProfile[id] = &summaries[i]
 		}
 	}
 
-	var shares []share
-	asItWas := *cluster
-	asItWas.Labels = old.Labels
+	shares := make([]share, 0, len(catalog.Profiles()))
 	teardown := teardownCheck{reader: r.APIReader, deleting: map[string]bool{}}
 	for _, profile := range catalog.Profiles() {
 		id, judge := fleet.ProfileIDOf(profile), catalog.Judging(profile)
 		summary := byProfile[id]
 		s := share{profile: id.InPlan(), verdict: judge(cluster, summary), hasSummary: summary != nil}
-		s.moved = judge(&asItWas, nil) != judge(cluster, nil)
+		s.selects = func(labels map[string]string) bool {
+			relabelled := *cluster
+			relabelled.Labels = labels
+			return judge(&relabelled, nil) != selection.Unwanted
+		}
 		if published := old.Withdrawal(s.profile); s.verdict == selection.Held && published != nil && published.ID == WithdrawalID(summary) {
 			s.verdict = selection.Unwanted // It is too late to hold it.
 		}

@@ -38,6 +38,16 @@ func (o order) proposal(id configv1.FeatureID) *plan.Feature {
 	return (&plan.Entry{Proposed: o.Proposed}).Proposal(id)
 }
 
+// isEmpty is true of a profile that has dropped all of its Local items.
+func (o order) isEmpty() bool {
+	for _, feature := range o.Features {
+		if len(feature.Parts) > 0 {
+			return false
+		}
+	}
+	return true
+}
+
 // pair is a profile on a cluster.
 type pair struct {
 	Profile fleet.ProfileID `json:"profile"`

@@ -129,7 +129,8 @@ func (s *Share) Yield() {
 }
 
 // Withdraw removes the objects, or with leave only lets go of them. Until that is done it says what is unfinished.
-func (s *Share) Withdraw(leave bool) (done bool, unfinished []plan.FeatureReport) {
+// A removal is not begun while anything is awaited.
+func (s *Share) Withdraw(leave bool, awaited []string) (done bool, unfinished []plan.FeatureReport) {
 	d := s.d
 	d.mu.Lock()
 	defer d.mu.Unlock()
@@ -137,10 +138,14 @@ func (s *Share) Withdraw(leave bool) (done bool, unfinished []plan.FeatureReport
 	if !held {
 		return true, nil
 	}
-	o = d.withdraw(o, leave)
+	if leave || len(awaited) == 0 || o.isEmpty() {
+		o = d.withdraw(o, leave)
+	}
 	for _, id := range slices.Sorted(maps.Keys(o.Features)) {
 		state := plan.FeatureReport{ID: id, Status: configv1.FeatureRemoving}
-		if d.report != nil {
+		if o.Withdrawal == nil {
+			state.Awaiting = awaited
+		} else if d.report != nil {
 			if reported := d.report.Feature(s.pair.inPlan(), id); reported != nil && reported.Hash == o.Withdrawal.ID {
 				state = *reported
 			}

@@ -93,13 +93,24 @@ func (r *Reconciler) withdraw(ctx context.Context, p pair) error {
 	case ended && suspended && !abandoned && p.share.Holds():
 	case ended:
 		var done bool
-		if done, onHub = p.share.Withdraw(progress.Withdrawal.Leave); done || abandoned {
+		if done, onHub = p.share.Withdraw(progress.Withdrawal.Leave || abandoned, awaitedSuccessors(p, progress)); done || abandoned {
 			return r.conclude(ctx, p, progress.LeftBehind)
 		}
 	case unwritable && (abandoned || !ordered && progress.Entry == nil && !p.share.Holds()):
 		return r.release(ctx, p.summary)
 	}
 	return r.writeProgress(ctx, p, removalStatus(p, progress, onHub))
+}
+
+// awaitedSuccessors is for Local items. The agent waits for the same, but only if it has something to remove.
+func awaitedSuccessors(p pair, progress delivery.Progress) (awaited []string) {
+	identity, _ := fleet.IdentityOf(p.profile) // A bad one stalls the profile.
+	for _, entry := range progress.Successors {
+		if entry.HoldsUp(identity, true) {
+			awaited = append(awaited, plan.AwaitingRender(entry.Profile))
+		}
+	}
+	return awaited
 }
 
 // conclude releases a summary. It is the last that says what a tenant had no right to remove, so that goes to the profile.

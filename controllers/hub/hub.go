@@ -91,7 +91,8 @@ func Setup(ctx context.Context, mgr manager.Manager, options Options) error {
 	if err != nil {
 		return err
 	}
-	if err := reconciling.AddIndexes(ctx, mgr.GetFieldIndexer()); err != nil {
+	summaries, err := reconciling.IndexSummaries(ctx, mgr.GetCache())
+	if err != nil {
 		return fmt.Errorf("indexing the cache: %w", err)
 	}
 
@@ -124,7 +125,7 @@ func Setup(ctx context.Context, mgr manager.Manager, options Options) error {
 	rules := selection.Rules{ManualDependencies: !options.AutoDeployDependencies, Stalled: profile.Stalls(options.RequireProfileIdentity), Memo: selection.NewMemo()}
 	profiles := &profile.Reconciler{
 		Client: c, APIReader: uncached, Wire: writer, Clusters: clusters, Recorder: recorder, Revisions: library, Inputs: live,
-		Features: features, Selection: rules, RequireIdentity: options.RequireProfileIdentity, Sight: options.Sight,
+		Summaries: summaries, Features: features, Selection: rules, RequireIdentity: options.RequireProfileIdentity, Sight: options.Sight,
 		AtWorkSince: options.atWorkSince("Report", "ClusterSummary"),
 	}
 	if err := profiles.SetupWithManager(mgr); err != nil {
@@ -134,10 +135,10 @@ func Setup(ctx context.Context, mgr manager.Manager, options Options) error {
 	afterProfiles := reconciling.After(mgr, profiles.AwaitOpening)
 	for _, controller := range []interface{ SetupWithManager(manager.Manager) error }{
 		&cluster.Reconciler{
-			Client: c, Clusters: clusters, Board: board, Reports: decoder, SilenceTimeout: options.SilenceTimeout,
+			Client: c, Clusters: clusters, Summaries: summaries, Board: board, Reports: decoder, SilenceTimeout: options.SilenceTimeout,
 			AtWorkSince: options.atWorkSince("Lease"),
 		},
-		&onboarding.Reconciler{Client: uncached, Cache: c, Clusters: clusters, Board: board, TrustKubeconfigs: options.TrustKubeconfigs, Fence: options.Fence},
+		&onboarding.Reconciler{Client: uncached, Summaries: summaries, Clusters: clusters, Board: board, TrustKubeconfigs: options.TrustKubeconfigs, Fence: options.Fence},
 		&agentless.Reconciler{
 			Client: uncached, Hub: clientset, Clusters: clusters, Board: board, Inputs: live, Recorder: recorder,
 			Charts: options.Charts, TrustKubeconfigs: options.TrustKubeconfigs, Version: options.Version, Fence: options.Fence,
@@ -149,13 +150,13 @@ func Setup(ctx context.Context, mgr manager.Manager, options Options) error {
 		&local.Orphans{Cache: c, Deployer: onHub},
 		&summary.Reconciler{
 			Client: c, APIReader: uncached, Wire: writer, Clusters: clusters, Recorder: recorder, Office: office, Revisions: library, Inputs: live,
-			Features: features, Key: key, Selection: rules, Local: onHub,
+			Summaries: summaries, Features: features, Key: key, Selection: rules, Local: onHub,
 		},
 		&delivery.Reconciler{
 			Client: c, APIReader: uncached, Clusters: clusters, Office: office, Revisions: library, Selection: rules, Inputs: live, Features: features,
-			Sight: options.Sight,
+			Summaries: summaries, Sight: options.Sight,
 		},
-		&configuration.Reconciler{Client: c, Wire: writer, Clusters: clusters, Local: onHub},
+		&configuration.Reconciler{Client: c, Wire: writer, Clusters: clusters, Summaries: summaries, Local: onHub},
 	} {
 		if err := controller.SetupWithManager(afterProfiles); err != nil {
 			return err
@@ -166,7 +167,7 @@ func Setup(ctx context.Context, mgr manager.Manager, options Options) error {
 		live.Watch(ctx, mgr.GetCache(), depot, library.Depot),
 		mgr.Add(onHub),
 		addObservers(mgr, options),
-		mgr.Add(&garbage.Collector{Cache: c, Clusters: clusters, Office: office, Revisions: library, Depot: depot, Interval: options.ContentGrace}),
+		mgr.Add(&garbage.Collector{Cache: c, Clusters: clusters, Summaries: summaries, Office: office, Revisions: library, Depot: depot, Interval: options.ContentGrace}),
 	)
 }
 

@@ -4,6 +4,7 @@ package cluster
 import (
 	"context"
 	"fmt"
+	"slices"
 	"time"
 
 	coordinationv1 "k8s.io/api/coordination/v1"
@@ -38,10 +39,11 @@ import (
 
 // Reconciler reconciles clusters.
 type Reconciler struct {
-	Client   client.Client
-	Clusters *directory.Directory
-	Board    *Board
-	Reports  *reports.Decoder
+	Client    client.Client
+	Clusters  *directory.Directory
+	Summaries *reconciling.Summaries
+	Board     *Board
+	Reports   *reports.Decoder
 
 	// SilenceTimeout is how long after its last heartbeat a cluster stops being ready, by default.
 	SilenceTimeout time.Duration
@@ -94,8 +96,8 @@ func (r *Reconciler) Reconcile(ctx context.Context, id fleet.ClusterID) (reconci
 			return reconcile.Result{}, err
 		}
 	}
-	if served, err := r.isServed(ctx, cluster); !served {
-		return reconcile.Result{}, err
+	if !r.isServed(cluster) {
+		return reconcile.Result{}, nil
 	}
 
 	if err := mailbox.Ensure(ctx, r.Client, mailbox.Name(cluster.Object)); err != nil {
@@ -128,17 +130,13 @@ func (r *Reconciler) Reconcile(ctx context.Context, id fleet.ClusterID) (reconci
 }
 
 // isServed leaves a Cluster API cluster alone until a profile selects it.
-func (r *Reconciler) isServed(ctx context.Context, cluster *fleet.Cluster) (bool, error) {
+func (r *Reconciler) isServed(cluster *fleet.Cluster) bool {
 	if cluster.Deleting() || cluster.ID.Type == configv1.ClusterTypeSveltos || cluster.Agent != nil {
-		return !cluster.Deleting(), nil
+		return !cluster.Deleting()
 	}
-	summaries, err := reconciling.SummariesOfCluster(ctx, r.Client, cluster.ID)
-	for i := range summaries {
-		if summaries[i].Spec.ClusterUID == cluster.Object.GetUID() {
-			return true, nil
-		}
-	}
-	return false, err
+	return slices.ContainsFunc(r.Summaries.OfCluster(cluster.ID), func(summary *configv1.ClusterSummary) bool {
+		return summary.Spec.ClusterUID == cluster.Object.GetUID()
+	})
 }
 
 func (r *Reconciler) deleteAgent(ctx context.Context, id fleet.ClusterID, successor *fleet.Cluster) (found bool, err error) {

@@ -44,10 +44,11 @@ const (
 
 // Reconciler reconciles the ClusterConfiguration of one cluster at a time.
 type Reconciler struct {
-	Client   client.Client
-	Wire     *wire.Writer
-	Clusters *directory.Directory
-	Local    *local.Deployer
+	Client    client.Client
+	Wire      *wire.Writer
+	Clusters  *directory.Directory
+	Summaries *reconciling.Summaries
+	Local     *local.Deployer
 
 	localChanged    reconciling.Trigger[fleet.ClusterID]
 	lag             reconciling.Lag
@@ -60,7 +61,7 @@ func (r *Reconciler) SetupWithManager(mgr manager.Manager) error {
 	r.Local.OnHoldings(r.localChanged.Wake)
 	isHoldings := predicate.NewPredicateFuncs(func(report client.Object) bool { return report.GetName() == mailbox.HoldingsName })
 	repositoriesChanged := predicate.Funcs{UpdateFunc: func(e event.UpdateEvent) bool {
-		return e.ObjectOld.GetGeneration() != e.ObjectNew.GetGeneration() && !maps.Equal(repositoriesOf(*e.ObjectOld.(*configv1.ClusterSummary)), repositoriesOf(*e.ObjectNew.(*configv1.ClusterSummary)))
+		return e.ObjectOld.GetGeneration() != e.ObjectNew.GetGeneration() && !maps.Equal(repositoriesOf(e.ObjectOld.(*configv1.ClusterSummary)), repositoriesOf(e.ObjectNew.(*configv1.ClusterSummary)))
 	}}
 
 	return reconciling.NewController[fleet.ClusterID](mgr, "configuration", 2).
@@ -143,11 +144,7 @@ func (r *Reconciler) observe(ctx context.Context, cluster *fleet.Cluster) (statu
 	if !known {
 		return status, false, err
 	}
-	summaries, err := reconciling.SummariesOfCluster(ctx, r.Client, cluster.ID)
-	if err != nil {
-		return status, false, err
-	}
-	return statusOf(remote, onHub, repositoriesOf(summaries...)), true, nil
+	return statusOf(remote, onHub, repositoriesOf(r.Summaries.OfCluster(cluster.ID)...)), true, nil
 }
 
 // desired is nil if nothing is deployed.

@@ -19,11 +19,11 @@ type release struct {
 }
 
 // repositoriesOf returns where the summaries get their charts, which an agent is never told.
-func repositoriesOf(summaries ...configv1.ClusterSummary) map[release]string {
+func repositoriesOf(summaries ...*configv1.ClusterSummary) map[release]string {
 	repositories := map[release]string{}
-	for i := range summaries {
-		profile, _, genuine := fleet.PairOf(&summaries[i])
-		for _, chart := range summaries[i].Spec.ClusterProfileSpec.HelmCharts {
+	for _, summary := range summaries {
+		profile, _, genuine := fleet.PairOf(summary)
+		for _, chart := range summary.Spec.ClusterProfileSpec.HelmCharts {
 			if address, err := url.Parse(chart.RepositoryURL); genuine && err == nil && !strings.Contains(chart.RepositoryURL, "{{") {
 				address.User = nil
 				repositories[release{profile.InPlan(), plan.ReleaseName{Namespace: chart.ReleaseNamespace, Name: chart.ReleaseName}}] = address.String()

@@ -47,7 +47,7 @@ func TestStatusFitsInOneObject(t *testing.T) {
 }
 
 func TestRepositoriesAreShownWithoutCredentialsOrTemplates(t *testing.T) {
-	summary := configv1.ClusterSummary{
+	summary := &configv1.ClusterSummary{
 		ObjectMeta: metav1.ObjectMeta{Namespace: "fleet", Name: "web-capi-edge"},
 		Spec: configv1.ClusterSummarySpec{
 			Profile:     configv1.ProfileReference{Kind: configv1.ClusterProfileKind, Name: "web"},

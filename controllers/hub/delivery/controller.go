@@ -39,6 +39,7 @@ type Reconciler struct {
 	Client    client.Client
 	APIReader client.Reader
 	Clusters  *directory.Directory
+	Summaries *reconciling.Summaries
 	Office    *Office
 	Revisions *revisions.Library
 	Selection selection.Rules
@@ -118,16 +119,13 @@ func (r *Reconciler) Reconcile(ctx context.Context, id fleet.ClusterID) (reconci
 	if wait := box.gatherFor(); wait > 0 && !cluster.Frozen() {
 		return reconcile.Result{RequeueAfter: wait}, nil
 	}
-	defer r.announce(ctx, box, id)
+	defer r.announce(box, id)
 	return r.deliver(ctx, cluster, box)
 }
 
 // deliver reads a cluster's Report, and writes its Plan if that is no longer right.
 func (r *Reconciler) deliver(ctx context.Context, cluster *fleet.Cluster, box *Box) (reconcile.Result, error) {
-	summaries, err := reconciling.SummariesOfCluster(ctx, r.Client, cluster.ID)
-	if err != nil {
-		return reconcile.Result{}, err
-	}
+	summaries := r.Summaries.OfCluster(cluster.ID)
 	hasMailbox, err := r.Office.readReport(ctx, box)
 	if err != nil || !hasMailbox {
 		return reconcile.Result{}, err
@@ -183,22 +181,20 @@ func (r *Reconciler) isBehind(ctx context.Context, cluster *fleet.Cluster) bool 
 }
 
 // announce wakes the summaries whose progress is not what they were last woken for.
-func (r *Reconciler) announce(ctx context.Context, box *Box, id fleet.ClusterID) {
+func (r *Reconciler) announce(box *Box, id fleet.ClusterID) {
 	before, now := box.announced, box.snapshot()
 	if box.announced = now; now.isSame(&before) {
 		return
 	}
-	// They are listed only now, so that one which is missing has yet to look for itself.
-	summaries, err := reconciling.SummariesOfCluster(ctx, r.Client, id)
-	reconciling.LogLookUp(ctx, err)
 	var moved []client.ObjectKey
-	for i := range summaries {
-		owner, _, _ := fleet.PairOf(&summaries[i])
+	// They are listed only now, so that one which is missing has yet to look for itself.
+	for _, summary := range r.Summaries.OfCluster(id) {
+		owner, _, _ := fleet.PairOf(summary)
 		profile := owner.InPlan()
 		// One that has staged in between may have seen a prerequisite as it was in neither view.
 		restaged := now.renders[profile] != before.renders[profile] && now.renders[profile] != nil && len(now.renders[profile].DependsOn) > 0
 		if before.published == nil || restaged || !reflect.DeepEqual(before.progress(profile), now.progress(profile)) {
-			moved = append(moved, client.ObjectKeyFromObject(&summaries[i]))
+			moved = append(moved, client.ObjectKeyFromObject(summary))
 		}
 	}
 	r.Office.Progressed.WakeAll(moved)

@@ -34,15 +34,15 @@ func Prerequisites(profile plan.Profile, spec *configv1.ProfileSpec) (prerequisi
 
 // sharesOf judges every profile against one reading of the cluster. A withdrawal
 // takes two: the profile must not want the cluster, and must have deleted its summary.
-func (r *Reconciler) sharesOf(ctx context.Context, cluster *fleet.Cluster, summaries []configv1.ClusterSummary, old *plan.Plan, renders map[plan.Profile]*Render) ([]share, error) {
+func (r *Reconciler) sharesOf(ctx context.Context, cluster *fleet.Cluster, summaries []*configv1.ClusterSummary, old *plan.Plan, renders map[plan.Profile]*Render) ([]share, error) {
 	catalog, err := r.Selection.ReadCatalog(ctx, r.Client, cluster.ID.Namespace)
 	if err != nil {
 		return nil, err
 	}
 	byProfile := make(map[fleet.ProfileID]*configv1.ClusterSummary, len(summaries))
-	for i := range summaries {
-		if id, _, genuine := fleet.PairOf(&summaries[i]); genuine && summaries[i].Spec.ClusterUID == cluster.Object.GetUID() {
-			byProfile[id] = &summaries[i]
+	for _, summary := range summaries {
+		if id, _, genuine := fleet.PairOf(summary); genuine && summary.Spec.ClusterUID == cluster.Object.GetUID() {
+			byProfile[id] = summary
 		}
 	}
 

@@ -16,6 +16,7 @@ import (
 	capstanv1 "capstan.dev/capstan/api/capstan/v1alpha1"
 	"capstan.dev/capstan/controllers/hub/delivery"
 	"capstan.dev/capstan/controllers/hub/directory"
+	"capstan.dev/capstan/controllers/hub/reconciling"
 	"capstan.dev/capstan/controllers/hub/revisions"
 	"capstan.dev/capstan/pkg/content"
 	"capstan.dev/capstan/pkg/fleet"
@@ -26,6 +27,7 @@ import (
 type Collector struct {
 	Cache     client.Reader
 	Clusters  *directory.Directory
+	Summaries *reconciling.Summaries
 	Office    *delivery.Office
 	Revisions *revisions.Library
 	Depot     *content.Depot

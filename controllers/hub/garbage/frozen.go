@@ -5,7 +5,6 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/sets"
 
-	"capstan.dev/capstan/controllers/hub/reconciling"
 	"capstan.dev/capstan/controllers/hub/revisions"
 	"capstan.dev/capstan/pkg/content"
 	"capstan.dev/capstan/pkg/fleet"
@@ -58,12 +57,8 @@ func (c *Collector) namedIDs(ctx context.Context) (revisionIDs, contentIDs sets.
 		revisionIDs.Insert(ofRevisions...)
 		contentIDs.Insert(ofContent...)
 
-		summaries, err := reconciling.SummariesOfProfile(ctx, c.Cache, fleet.ProfileIDOf(profile))
-		if err != nil {
-			return nil, nil, err
-		}
-		for i := range summaries {
-			spec := &summaries[i].Spec
+		for _, summary := range c.Summaries.OfProfile(fleet.ProfileIDOf(profile)) {
+			spec := &summary.Spec
 			revisionIDs.Insert(spec.Revision, spec.Rollout.LastGoodRevision, spec.Rollout.LiveRevision)
 			contentIDs.Insert(spec.ClusterContent, spec.Rollout.LastGoodClusterContent, spec.Rollout.PromotedClusterContent)
 		}

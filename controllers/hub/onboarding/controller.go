@@ -46,10 +46,10 @@ const (
 // Reconciler installs an agent wherever one is needed and none is heard.
 type Reconciler struct {
 	// Client must not read from the cache.
-	Client   client.Client
-	Cache    client.Reader
-	Clusters *directory.Directory
-	Board    *cluster.Board
+	Client    client.Client
+	Clusters  *directory.Directory
+	Summaries *reconciling.Summaries
+	Board     *cluster.Board
 
 	// TrustKubeconfigs allows those that run programs or read files.
 	TrustKubeconfigs bool
@@ -117,8 +117,8 @@ func (r *Reconciler) Reconcile(ctx context.Context, id fleet.ClusterID) (reconci
 	}
 
 	// A cluster that no profile selects any more is left alone, like one that none ever did.
-	if summaries, err := reconciling.SummariesOfCluster(ctx, r.Cache, id); len(summaries) == 0 {
-		return reconcile.Result{}, err
+	if len(r.Summaries.OfCluster(id)) == 0 {
+		return reconcile.Result{}, nil
 	}
 
 	err = redact.LocalPorts(r.install(ctx, c))

@@ -40,6 +40,7 @@ type Reconciler struct {
 	APIReader client.Reader
 	Wire      *wire.Writer
 	Clusters  *directory.Directory
+	Summaries *reconciling.Summaries
 	Recorder  events.EventRecorder
 	Revisions *revisions.Library
 	Inputs    *inputs.Live
@@ -77,19 +78,15 @@ func (r *Reconciler) Reconcile(ctx context.Context, id fleet.ProfileID) (reconci
 	}
 	written := r.writer.stop(id)
 	if profile == nil {
-		return reconcile.Result{}, r.clearAway(ctx, id)
+		return reconcile.Result{}, r.clearAway(id)
 	}
 	mem := r.memoryOf(profile)
 	mem.summaryWrites = append(mem.summaryWrites, written...)
 	if lag, err := r.cacheLag(ctx, mem, profile); lag > 0 || err != nil {
 		return reconcile.Result{RequeueAfter: lag}, err
 	}
-	summaries, err := reconciling.SummariesOfProfile(ctx, r.Client, id)
-	if err != nil {
-		return reconcile.Result{}, err
-	}
 
-	deleting := profile.GetDeletionTimestamp() != nil
+	summaries, deleting := r.Summaries.OfProfile(id), profile.GetDeletionTimestamp() != nil
 	if deleting && len(summaries) == 0 {
 		return reconcile.Result{}, r.finish(ctx, mem, profile)
 	}
@@ -106,13 +103,9 @@ func (r *Reconciler) Reconcile(ctx context.Context, id fleet.ProfileID) (reconci
 }
 
 // clearAway is for a profile that is gone. If it leaves summaries, its finalizer was taken off, and deleting them orders nothing.
-func (r *Reconciler) clearAway(ctx context.Context, id fleet.ProfileID) error {
+func (r *Reconciler) clearAway(id fleet.ProfileID) error {
 	r.forget(id)
-	summaries, err := reconciling.SummariesOfProfile(ctx, r.Client, id)
-	if err != nil {
-		return err
-	}
-	return r.writer.submit(id, deletions(newRoster(id, nil, summaries, nil).strays))
+	return r.writer.submit(id, deletions(newRoster(id, nil, r.Summaries.OfProfile(id), nil).strays))
 }
 
 // act writes a decision before anything that follows from it, so that a crash in between loses neither.

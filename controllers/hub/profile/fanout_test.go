@@ -86,24 +86,24 @@ func TestNewSummaryIsOwnedAndInheritsNoMarks(t *testing.T) {
 }
 
 func TestPrerequisiteWaitsForItsDependantsButNotInACycle(t *testing.T) {
-	summary := func(name, revision string, dependsOn ...string) configv1.ClusterSummary {
+	summary := func(name, revision string, dependsOn ...string) *configv1.ClusterSummary {
 		w := provisionedOn(1)
 		w.profile.Name, w.profile.Spec.DependsOn, w.latest, w.summaries = name, dependsOn, "old", nil
 		made := w.reconcile()[0].to
 		made.Spec.Revision = revision
-		return *made
+		return made
 	}
 	for name, test := range map[string]struct {
-		summaries []configv1.ClusterSummary
+		summaries []*configv1.ClusterSummary
 		want      string
 	}{
-		"a dependant":                {[]configv1.ClusterSummary{summary("cni", "r"), summary("mesh", "r", "cni")}, "mesh"},
-		"one that has had no turn":   {[]configv1.ClusterSummary{summary("cni", "r"), summary("mesh", "", "cni")}, ""},
-		"its own prerequisite":       {[]configv1.ClusterSummary{summary("mesh", "r", "cni"), summary("cni", "r")}, ""},
-		"itself":                     {[]configv1.ClusterSummary{summary("a", "r", "a")}, ""},
-		"a cycle":                    {[]configv1.ClusterSummary{summary("a", "r", "b"), summary("b", "r", "c"), summary("c", "r", "a")}, ""},
-		"a dependant beside a cycle": {[]configv1.ClusterSummary{summary("a", "r", "b"), summary("b", "r", "a"), summary("c", "r", "a")}, "c"},
+		"a dependant":                {[]*configv1.ClusterSummary{summary("cni", "r"), summary("mesh", "r", "cni")}, "mesh"},
+		"one that has had no turn":   {[]*configv1.ClusterSummary{summary("cni", "r"), summary("mesh", "", "cni")}, ""},
+		"its own prerequisite":       {[]*configv1.ClusterSummary{summary("mesh", "r", "cni"), summary("cni", "r")}, ""},
+		"itself":                     {[]*configv1.ClusterSummary{summary("a", "r", "a")}, ""},
+		"a cycle":                    {[]*configv1.ClusterSummary{summary("a", "r", "b"), summary("b", "r", "c"), summary("c", "r", "a")}, ""},
+		"a dependant beside a cycle": {[]*configv1.ClusterSummary{summary("a", "r", "b"), summary("b", "r", "a"), summary("c", "r", "a")}, "c"},
 	} {
-		NewWithT(t).Expect(dependantOf(&test.summaries[0], test.summaries).Name).To(Equal(test.want), name)
+		NewWithT(t).Expect(dependantOf(test.summaries[0], test.summaries).Name).To(Equal(test.want), name)
 	}
 }

@@ -10,7 +10,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	configv1 "capstan.dev/capstan/api/config/v1beta1"
-	"capstan.dev/capstan/controllers/hub/reconciling"
 	"capstan.dev/capstan/controllers/hub/sight"
 	"capstan.dev/capstan/pkg/fleet"
 	"capstan.dev/capstan/pkg/render"
@@ -65,7 +64,7 @@ func invalid(err error) *validation.Problem {
 	return &validation.Problem{Reason: configv1.InvalidSpecReason, Message: err.Error()}
 }
 
-func (r *Reconciler) observe(ctx context.Context, mem *memory, profile configv1.AnyProfile, summaries []configv1.ClusterSummary) (*observation, error) {
+func (r *Reconciler) observe(ctx context.Context, mem *memory, profile configv1.AnyProfile, summaries []*configv1.ClusterSummary) (*observation, error) {
 	clusters, err := r.Clusters.List(ctx, client.InNamespace(profile.GetNamespace()))
 	if err != nil {
 		return nil, err
@@ -96,14 +95,9 @@ func (r *Reconciler) observe(ctx context.Context, mem *memory, profile configv1.
 	}
 
 	for i, leaver := range seen.leavers {
-		if leaver.summary.DeletionTimestamp != nil {
-			continue
+		if leaver.summary.DeletionTimestamp == nil {
+			seen.leavers[i].neededBy = dependantOf(leaver.summary, r.Summaries.DependantsIn(leaver.cluster.ID))
 		}
-		neighbours, err := reconciling.DependantsInCluster(ctx, r.Client, leaver.cluster.ID)
-		if err != nil {
-			return nil, err
-		}
-		seen.leavers[i].neededBy = dependantOf(leaver.summary, neighbours)
 	}
 	seen.withdrawal = planWithdrawal(profile, seen, &mem.lastDeparture, time.Now())
 	if len(seen.withdrawal.changes) > 0 && r.mayMisjudge(seen.leavers) {

@@ -46,10 +46,10 @@ type leaver struct {
 	neededBy fleet.ProfileID
 }
 
-func newRoster(id fleet.ProfileID, clusters []*fleet.Cluster, summaries []configv1.ClusterSummary, judge func(*fleet.Cluster, *configv1.ClusterSummary) selection.Verdict) (r roster) {
+func newRoster(id fleet.ProfileID, clusters []*fleet.Cluster, summaries []*configv1.ClusterSummary, judge func(*fleet.Cluster, *configv1.ClusterSummary) selection.Verdict) (r roster) {
 	unpaired := make(map[client.ObjectKey]*configv1.ClusterSummary, len(summaries))
-	for i := range summaries {
-		unpaired[client.ObjectKeyFromObject(&summaries[i])] = &summaries[i]
+	for _, summary := range summaries {
+		unpaired[client.ObjectKeyFromObject(summary)] = summary
 	}
 	r.members = slices.Grow(r.members, len(summaries))
 	slices.SortFunc(clusters, func(a, b *fleet.Cluster) int { return a.ID.Compare(b.ID) })

@@ -37,7 +37,7 @@ func TestReadyAndHealthyOnlyOnWordOfThePresentRevision(t *testing.T) {
 		"a chart on its way":    {func(w *world) { w.latest = "" }, "0/2", provisioning, progressing},
 		"a silent cluster":      {func(w *world) { w.clusters[0].Ready = false }, "1/2", configv1.ClustersNotReadyReason, configv1.ClustersNotReadyReason},
 		"a cluster leaving":     {func(w *world) { w.unlabel(0, 1) }, "1/1", configv1.RemovingReason, healthy},
-		"a failure":             {func(w *world) { failWith(&w.summaries[0], "refused") }, "1/2", configv1.FailedReason, progressing},
+		"a failure":             {func(w *world) { failWith(w.summaries[0], "refused") }, "1/2", configv1.FailedReason, progressing},
 		"a paced change":        {paced, "0/2", provisioning, progressing},
 		"a broken workload": {func(w *world) {
 			w.summaries[0].Status.Conditions[1] = metav1.Condition{Type: configv1.HealthyCondition, Status: metav1.ConditionFalse, Reason: configv1.UnhealthyReason}
@@ -67,9 +67,9 @@ func TestStatusStaysSmallAndCountsAll(t *testing.T) {
 	g, w := NewWithT(t), provisionedOn(2000)
 	for i := range w.summaries {
 		if i < 500 {
-			failWith(&w.summaries[i], fmt.Sprint("cause of its own ", i))
+			failWith(w.summaries[i], fmt.Sprint("cause of its own ", i))
 		} else {
-			failWith(&w.summaries[i], "common cause")
+			failWith(w.summaries[i], "common cause")
 		}
 	}
 

@@ -117,12 +117,11 @@ func (o *observation) predictLeaving(summary *configv1.ClusterSummary) func(*con
 
 // dependantOf returns a profile that runs on a summary's cluster and depends on
 // the summary's. One that it depends on in turn does not count, or neither could ever go.
-func dependantOf(summary *configv1.ClusterSummary, neighbours []configv1.ClusterSummary) fleet.ProfileID {
+func dependantOf(summary *configv1.ClusterSummary, neighbours []*configv1.ClusterSummary) fleet.ProfileID {
 	own, _, _ := fleet.PairOf(summary)
 	var dependants []fleet.ProfileID
 	prerequisites := map[fleet.ProfileID][]fleet.ProfileID{}
-	for i := range neighbours {
-		other := &neighbours[i]
+	for _, other := range neighbours {
 		id, _, genuine := fleet.PairOf(other)
 		if !genuine || liveRevision(other) == "" {
 			continue

@@ -18,7 +18,7 @@ import (
 type world struct {
 	profile   *configv1.ClusterProfile
 	clusters  []*fleet.Cluster
-	summaries []configv1.ClusterSummary
+	summaries []*configv1.ClusterSummary
 
 	// latest is empty while it is being fetched.
 	latest string
@@ -39,7 +39,7 @@ func provisionedOn(count int) *world {
 			{Type: configv1.ReadyCondition, Status: metav1.ConditionTrue, Reason: configv1.ProvisionedReason},
 			{Type: configv1.HealthyCondition, Status: metav1.ConditionTrue, Reason: configv1.HealthyReason},
 		}
-		w.clusters, w.summaries = append(w.clusters, cluster), append(w.summaries, *summary)
+		w.clusters, w.summaries = append(w.clusters, cluster), append(w.summaries, summary)
 	}
 	w.profile.Status = rollUp(w.profile, w.observe())
 	return w
@@ -100,7 +100,7 @@ func (w *world) settle() {
 // withdrawn counts the clusters whose Plans would get a withdrawal.
 func (w *world) withdrawn() (count int) {
 	for i := range w.summaries {
-		if w.summaries[i].DeletionTimestamp != nil && w.judge()(w.clusters[i], &w.summaries[i]) == selection.Unwanted {
+		if w.summaries[i].DeletionTimestamp != nil && w.judge()(w.clusters[i], w.summaries[i]) == selection.Unwanted {
 			count++
 		}
 	}

@@ -160,11 +160,6 @@ func (w *writer) submit(id fleet.ProfileID, changes []change) error {
 	// Changes that keep failing must not stand in the way of the rest.
 	if limit := max(minBacklog, len(changes)/4); len(changes) > limit && next.reported == nil {
 		next.waiting = slices.Clone(next.waiting[:limit])
-		for i := range next.waiting {
-			if from := next.waiting[i].from; from != nil {
-				next.waiting[i].from = new(*from) // Otherwise it keeps the list of all summaries in memory.
-			}
-		}
 	}
 	w.backlogs[id] = next
 	w.moved.Broadcast()

@@ -48,6 +48,7 @@ type Reconciler struct {
 	APIReader client.Reader
 	Wire      *wire.Writer
 	Clusters  *directory.Directory
+	Summaries *reconciling.Summaries
 	Recorder  events.EventRecorder
 	Office    *delivery.Office
 	Revisions *revisions.Library
@@ -73,20 +74,11 @@ type Reconciler struct {
 func (r *Reconciler) SetupWithManager(mgr manager.Manager) error {
 	r.lag, r.reportLag, r.renderings = reconciling.NewLag(), reconciling.NewLag(), map[client.ObjectKey]*rendering{}
 	r.sharedFeatures, r.sharedOffers = sharing.NewPool[*plan.Feature](), sharing.NewPool[map[configv1.FeatureID]*plan.Feature]()
-	keys := func(ctx context.Context) func([]configv1.ClusterSummary, error) []client.ObjectKey {
-		return func(summaries []configv1.ClusterSummary, err error) (keys []client.ObjectKey) {
-			reconciling.LogLookUp(ctx, err)
-			for i := range summaries {
-				keys = append(keys, client.ObjectKeyFromObject(&summaries[i]))
-			}
-			return keys
-		}
-	}
-	ofProfile := reconciling.Enqueue(func(ctx context.Context, profile client.Object) []client.ObjectKey {
-		return keys(ctx)(reconciling.SummariesOfProfile(ctx, r.Client, fleet.ProfileIDOf(profile)))
+	ofProfile := reconciling.Enqueue(func(_ context.Context, profile client.Object) []client.ObjectKey {
+		return keysOf(r.Summaries.OfProfile(fleet.ProfileIDOf(profile)))
 	})
-	r.Revisions.OnPublish(func(ctx context.Context, profile fleet.ProfileID) {
-		r.Office.Progressed.WakeAll(keys(ctx)(reconciling.SummariesOfProfile(ctx, r.Client, profile)))
+	r.Revisions.OnPublish(func(_ context.Context, profile fleet.ProfileID) {
+		r.Office.Progressed.WakeAll(keysOf(r.Summaries.OfProfile(profile)))
 	})
 	edits := builder.WithPredicates(reconciling.StandingChanged())
 
@@ -95,13 +87,21 @@ func (r *Reconciler) SetupWithManager(mgr manager.Manager) error {
 		Watches(&configv1.ClusterSummary{}, reconciling.Enqueue(func(_ context.Context, summary client.Object) []client.ObjectKey {
 			return []client.ObjectKey{client.ObjectKeyFromObject(summary)}
 		})).
-		WatchesRawSource(directory.Source(r.Clusters, func(ctx context.Context, cluster *fleet.Cluster) []client.ObjectKey {
-			return keys(ctx)(reconciling.SummariesOfCluster(ctx, r.Client, cluster.ID))
+		WatchesRawSource(directory.Source(r.Clusters, func(_ context.Context, cluster *fleet.Cluster) []client.ObjectKey {
+			return keysOf(r.Summaries.OfCluster(cluster.ID))
 		})).
 		Watches(&configv1.ClusterReport{}, reconciling.Enqueue(summaryOfReport)).
 		Watches(&configv1.ClusterProfile{}, ofProfile, edits).
 		Watches(&configv1.Profile{}, ofProfile, edits).
 		Complete(reconciling.Quiet(r))
+}
+
+func keysOf(summaries []*configv1.ClusterSummary) []client.ObjectKey {
+	keys := make([]client.ObjectKey, len(summaries))
+	for i, summary := range summaries {
+		keys[i] = client.ObjectKeyFromObject(summary)
+	}
+	return keys
 }
 
 // Reconcile implements reconcile.TypedReconciler.

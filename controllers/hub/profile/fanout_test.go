@@ -23,9 +23,9 @@ func TestFanOut(t *testing.T) {
 	oneTime, dryRun := configv1.SyncModeOneTime, configv1.SyncModeDryRun
 
 	nothing := BeEmpty()
-	deletion := HaveExactElements(Satisfy(func(c change) bool { return c.to == nil }))
+	deletion := HaveExactElements(Satisfy(func(c change) bool { return c.edit == nil }))
 	update := func(spec OmegaMatcher) OmegaMatcher {
-		return HaveExactElements(WithTransform(func(c change) *configv1.ClusterSummary { return c.to }, HaveField("Spec", spec)))
+		return HaveExactElements(WithTransform(func(c change) *configv1.ClusterSummary { return c.result() }, HaveField("Spec", spec)))
 	}
 	to := func(revision string) OmegaMatcher { return update(HaveField("Revision", revision)) }
 
@@ -78,18 +78,31 @@ func TestNewSummaryIsOwnedAndInheritsNoMarks(t *testing.T) {
 
 	changes := w.reconcile()
 	g.Expect(changes).To(HaveLen(1))
-	summary := changes[0].to
+	summary := changes[0].result()
 	g.Expect(metav1.IsControlledBy(summary, w.profile)).To(BeTrue())
 	g.Expect(summary.Finalizers).To(ConsistOf(configv1.ClusterSummaryFinalizer))
 	g.Expect(summary.Labels).NotTo(HaveKey("app.kubernetes.io/instance"))
 	g.Expect(summary.Annotations).To(BeEmpty())
 }
 
+func TestMendingASummaryLeavesTheCachedOneAlone(t *testing.T) {
+	g, w := NewWithT(t), provisionedOn(1)
+	cached := w.summaries[0]
+	cached.Labels, cached.Finalizers, cached.OwnerReferences = map[string]string{"team": "red"}, []string{"example.com/theirs"}, nil
+	before := cached.DeepCopy()
+
+	mended := fanOut(w.profile, w.observe())[0].result()
+	g.Expect(mended.Labels).To(And(HaveKeyWithValue("team", "red"), HaveKeyWithValue(configv1.ClusterProfileNameLabel, "web")))
+	g.Expect(mended.Finalizers).To(ConsistOf("example.com/theirs", configv1.ClusterSummaryFinalizer))
+	g.Expect(metav1.IsControlledBy(mended, w.profile)).To(BeTrue())
+	g.Expect(cached).To(Equal(before))
+}
+
 func TestPrerequisiteWaitsForItsDependantsButNotInACycle(t *testing.T) {
 	summary := func(name, revision string, dependsOn ...string) *configv1.ClusterSummary {
 		w := provisionedOn(1)
 		w.profile.Name, w.profile.Spec.DependsOn, w.latest, w.summaries = name, dependsOn, "old", nil
-		made := w.reconcile()[0].to
+		made := w.reconcile()[0].result()
 		made.Spec.Revision = revision
 		return made
 	}

@@ -7,6 +7,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	configv1 "capstan.dev/capstan/api/config/v1beta1"
+	"capstan.dev/capstan/controllers/hub/reconciling"
 	"capstan.dev/capstan/pkg/fleet"
 	"capstan.dev/capstan/pkg/rollout"
 	"capstan.dev/capstan/pkg/selection"
@@ -54,9 +55,9 @@ func planWithdrawal(profile configv1.AnyProfile, seen *observation, lastDepartur
 	for i, l := range seen.leavers {
 		summary := l.summary
 		mark := func(edit func(*configv1.ClusterSummarySpec)) {
-			to := summary.DeepCopy()
-			if edit(&to.Spec); !sameSummary(summary, to) {
-				marks = append(marks, change{from: summary, to: to})
+			spec := summary.Spec
+			if edit(&spec); !reconciling.Same(&spec, &summary.Spec) {
+				marks = append(marks, change{cluster: l.cluster.ID, from: summary, edit: func(to *configv1.ClusterSummary) { to.Spec = spec }})
 			}
 		}
 		switch {
@@ -74,7 +75,7 @@ func planWithdrawal(profile configv1.AnyProfile, seen *observation, lastDepartur
 				spec.Leaving, spec.Rollout.Clearance = false, ruling.Clearance
 			})
 		case summary.DeletionTimestamp == nil && (l.neededBy == fleet.ProfileID{} || selection.IsAbandoned(profile, summary)):
-			deletions = append(deletions, change{from: summary})
+			deletions = append(deletions, deletion(summary))
 		}
 	}
 	// A confirmation names all of its summaries, so none goes until each is marked.

@@ -81,7 +81,7 @@ func TestAWithdrawalThatIsNotHeldCostsOneWriteACluster(t *testing.T) {
 	w.unlabel(0, 5)
 	g.Expect(w.reconcile()).To(BeEmpty(), "more may follow")
 	w.now = w.now.Add(settleTime)
-	g.Expect(w.reconcile()).To(And(HaveLen(5), HaveEach(Satisfy(func(c change) bool { return c.to == nil }))))
+	g.Expect(w.reconcile()).To(And(HaveLen(5), HaveEach(Satisfy(func(c change) bool { return c.edit == nil }))))
 }
 
 func TestAWaveOfLabelChanges(t *testing.T) {
@@ -151,7 +151,7 @@ func TestAConfirmationNamesOneSetOfClusters(t *testing.T) {
 	seen := w.observe()
 	marks := fanOut(w.profile, seen)
 	w.profile.Status = rollUp(w.profile, seen)
-	*marks[0].from = *marks[0].to // The hub is killed after one write.
+	*marks[0].from = *marks[0].result() // The hub is killed after one write.
 	w.settle()
 	g.Expect(w.withdrawn()).To(Equal(16))
 }

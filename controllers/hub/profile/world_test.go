@@ -33,7 +33,7 @@ func provisionedOn(count int) *world {
 	for i := range count {
 		object := &libv1.SveltosCluster{ObjectMeta: metav1.ObjectMeta{Namespace: "fleet", Name: fmt.Sprintf("edge-%04d", i), UID: "first"}}
 		cluster := &fleet.Cluster{ID: fleet.IDOf(object), Object: object, Labels: map[string]string{"web": "yes"}, Ready: true}
-		summary := desired(w.profile, &w.profile.Spec, rollout.Place{Version: rollout.Version{Revision: w.latest}}, member{cluster: cluster})
+		summary := ownerOf(w.profile).assign(member{cluster: cluster}, &w.profile.Spec, rollout.Place{Version: rollout.Version{Revision: w.latest}}).result()
 		summary.UID = types.UID(object.Name)
 		summary.Status.Conditions = []metav1.Condition{
 			{Type: configv1.ReadyCondition, Status: metav1.ConditionTrue, Reason: configv1.ProvisionedReason},
@@ -80,10 +80,10 @@ func (w *world) reconcile() []change {
 	w.profile.Status = rollUp(w.profile, seen)
 	for _, c := range changes {
 		switch {
-		case c.to == nil:
+		case c.edit == nil:
 			c.from.DeletionTimestamp = new(metav1.Now())
 		case c.from != nil:
-			*c.from = *c.to
+			*c.from = *c.result()
 		}
 	}
 	return changes

@@ -174,7 +174,7 @@ func (w *writer) arrange(id fleet.ProfileID, changes []change, replaced []errand
 	}
 	errands := make([]errand, len(changes))
 	for i, c := range changes {
-		at := position{cluster: c.cluster()}
+		at := position{cluster: c.cluster}
 		if sweeps && !w.isExpedited(id, at.cluster) {
 			if at.lap = start.lap; at.compare(start) < 0 {
 				at.lap++
@@ -224,11 +224,11 @@ func (w *writer) work(ctx context.Context) bool {
 	}
 	if err != nil {
 		// Which failure is told must not depend on timing, or status would never come to rest.
-		err = fmt.Errorf("writing ClusterSummary %s: %w", client.ObjectKeyFromObject(cmp.Or(next.from, next.to)), err)
+		err = fmt.Errorf("writing ClusterSummary %s: %w", client.ObjectKeyFromObject(next.result()), err)
 		if b.failure == nil || err.Error() < b.failure.Error() {
-			b.failure, b.culprit = err, next.cluster()
+			b.failure, b.culprit = err, next.cluster
 		}
-	} else if b.reported != nil && next.cluster() == b.culprit {
+	} else if b.reported != nil && next.cluster == b.culprit {
 		b.reported = nil
 		w.failed(id)
 	}

@@ -29,19 +29,20 @@ type desk struct {
 func newDesk(t *testing.T) *desk {
 	d := &desk{t: t, refused: map[string]bool{}}
 	d.writer = newWriter(func(_ context.Context, c change) (*write, error) {
-		if d.done = append(d.done, c.to.Name); d.refused[c.to.Name] {
+		if d.done = append(d.done, c.result().Name); d.refused[c.result().Name] {
 			return nil, errors.New("refused")
 		}
-		return wrote(c.to), nil
+		return wrote(c.result()), nil
 	}, func(fleet.ProfileID) { d.alarms++ })
 	return d
 }
 
 func creations(profile string, from, to int) (changes []change) {
 	for i := from; i < to; i++ {
-		summary := &configv1.ClusterSummary{Spec: configv1.ClusterSummarySpec{ClusterName: fmt.Sprintf("%04d", i)}}
-		summary.Name = fmt.Sprint(profile, ":", i)
-		changes = append(changes, change{to: summary})
+		changes = append(changes, change{
+			cluster: fleet.ClusterID{Name: fmt.Sprintf("%04d", i)},
+			edit:    func(summary *configv1.ClusterSummary) { summary.Name = fmt.Sprint(profile, ":", i) },
+		})
 	}
 	return changes
 }
@@ -106,14 +107,14 @@ func TestAFailureIsToldOnceAndHoldsUpNothing(t *testing.T) {
 	g, d := NewWithT(t), newDesk(t)
 	changes := creations("a", 0, 2*minBacklog)
 	for _, c := range changes[:minBacklog] {
-		d.refused[c.to.Name] = true
+		d.refused[c.result().Name] = true
 	}
 	g.Expect(d.decide("a", changes)).To(Succeed())
 	d.next(minBacklog)
 	g.Expect(d.alarms).To(Equal(1))
 
 	g.Expect(d.decide("a", changes)).To(MatchError("writing ClusterSummary /a:0: refused"))
-	g.Expect(d.next(len(changes))).To(ContainElement(changes[len(changes)-1].to.Name))
+	g.Expect(d.next(len(changes))).To(ContainElement(changes[len(changes)-1].result().Name))
 	g.Expect(d.alarms).To(Equal(1), "the same failure must not have it tried again at once")
 
 	clear(d.refused)
@@ -140,9 +141,9 @@ func TestASlotIsGivenUpBeforeItIsGivenAway(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		g, id, begun, finish := NewWithT(t), fleet.ProfileID{Name: "a"}, make(chan string, 3), make(chan struct{})
 		w := newWriter(func(_ context.Context, c change) (*write, error) {
-			begun <- c.to.Name
+			begun <- c.result().Name
 			<-finish
-			return wrote(c.to), nil
+			return wrote(c.result()), nil
 		}, func(fleet.ProfileID) {})
 		defer task.Start(t.Context(), func(ctx context.Context) { _ = w.Start(ctx) })()
 

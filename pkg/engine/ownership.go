@@ -67,7 +67,7 @@ func (e *Engine) rankOf(r *run, id inventory.ID) inventory.Rank {
 		standing.Tier = record.Feature.Settings.Tier
 	}
 	if entry := e.plan.Entry(r.owner.Profile); entry != nil {
-		standing.Protected, standing.Yielding = entry.Protected, entry.Yielding
+		standing.Protected = entry.Protected
 	}
 	standing.Uninstalls = slices.ContainsFunc(r.preview.releases, func(release release) bool { return release.id == id && release.Uninstall })
 	return standing

@@ -13,15 +13,13 @@ type Rank struct {
 	Tier    int32
 	// Protected is set if the claimant loses nothing without a confirmation.
 	Protected bool
-	// Yielding is set if it is about to be withdrawn, so that its kind no longer counts.
-	Yielding bool
 	// Uninstalls is set if it wants a release only to remove it.
 	Uninstalls bool
 }
 
 // Displaces reports whether a newcomer takes what a holder still wants.
 func (r Rank) Displaces(holder Rank) bool {
-	tenant := r.Profile.Kind == configv1.ProfileKind && holder.Profile.Kind != configv1.ProfileKind && !holder.Yielding
+	tenant := r.Profile.Kind == configv1.ProfileKind && holder.Profile.Kind != configv1.ProfileKind
 	return !tenant && r.Tier < holder.Tier && !r.Endangers(holder)
 }
 

@@ -82,9 +82,6 @@ type Entry struct {
 	// Protected keeps other profiles from taking what this one holds, if they could then remove it without a confirmation.
 	Protected bool `json:"protected,omitempty"`
 
-	// Yielding lets even a Profile take what a ClusterProfile holds. It is for Local items, whose withdrawal comes last.
-	Yielding bool `json:"yielding,omitempty"`
-
 	// Reserved lists the releases that the profile names but could not render.
 	Reserved []ReleaseName `json:"reserved,omitempty"`
 	// Upcoming lists what the profile is about to deploy, once its turn has come or its Local items are provisioned. Removing any of it waits.

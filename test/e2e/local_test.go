@@ -93,6 +93,20 @@ var _ = Describe("An item with deploymentType Local", func() {
 		Expect(hub.configMap("record").uid()).To(Equal(uid))
 	})
 
+	It("is left to another cluster, and does not wait for a successor that conflicts over it", func() {
+		putConfigMap("records", files{"all.yaml": settings("record", "one")})
+		choose(alpha, beta)
+		old := clusterProfile("old", policyRefs(fromConfigMap("records", local)))
+		next := clusterProfile("next", policyRefs(fromConfigMap("records", local)), selecting("next"))
+		old.awaitReadyOn(2)
+		next.awaitReason(configv1.NoMatchingClustersReason)
+
+		beta.label("next")
+		Eventually(next.feature(beta, configv1.FeatureResources)).Should(failWith("on the hub", old.name))
+		Eventually(old.summaries).Should(HaveLen(1))
+		Expect(hub.configMap("record").exists()).To(BeTrue())
+	})
+
 	It("lets its Remote ones be taken over in place, though a conflict has held them back", func() {
 		putConfigMap("records", files{"all.yaml": settings("record", "one")})
 		putConfigMap("remote", files{"all.yaml": settings("web", "one")})

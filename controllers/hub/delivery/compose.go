@@ -57,12 +57,13 @@ type orders struct {
 }
 
 // compose returns the Plan that follows old, or nil if old is still right.
-// A Plan is not written only to say that renders are pending or that labels have changed, nor to forget one withdrawal among many.
+// A Plan is not written only to say that renders are pending or that labels have changed to no effect, nor to forget one withdrawal among many.
 func compose(old *plan.Plan, orders orders, report *plan.Report) *plan.Plan {
 	if orders.frozen {
 		return freeze(old, orders)
 	}
-	if sameOrders(old, next(old, orders, report, false)) && sameSteering(old.Steering, orders.steering) && sameJSON(old.Checks, orders.checks) {
+	if sameOrders(old, next(old, orders, report, false)) && sameSteering(old.Steering, orders.steering) && sameJSON(old.Checks, orders.checks) &&
+		!labelsMislead(old, orders) {
 		return nil
 	}
 	composed := next(old, orders, report, true)

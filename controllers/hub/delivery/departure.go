@@ -1,6 +1,7 @@
 package delivery
 
 import (
+	"maps"
 	"slices"
 
 	"capstan.dev/capstan/pkg/plan"
@@ -21,6 +22,14 @@ func (s share) departure(old *plan.Plan, labels map[string]string) *plan.Departu
 	default:
 		return previous.Departure
 	}
+}
+
+// labelsMislead reports whether a profile that is in the old Plan matches only newer labels, as after an
+// edit to its selector. Its departure could then not be told from the Plan.
+func labelsMislead(old *plan.Plan, orders orders) bool {
+	return !maps.Equal(old.Labels, orders.labels) && slices.ContainsFunc(orders.shares, func(s share) bool {
+		return old.Entry(s.profile) != nil && !s.matches(old.Labels) && s.matches(orders.labels)
+	})
 }
 
 // successorsOf lists the entries that a withdrawal waits for. Once it is published, no further one is added.

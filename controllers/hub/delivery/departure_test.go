@@ -75,3 +75,11 @@ func TestHeldWithdrawalHidesNoLaterHandover(t *testing.T) {
 	green := painted("green", blue, on("red", held(guarded)), on("blue", withdrawn(cni)), on("green", broken()))
 	NewWithT(t).Expect(green.Withdrawal(cni).WaitsFor).To(ConsistOf(successor))
 }
+
+func TestHandoverFollowsAnEditedSelector(t *testing.T) {
+	g, edited := NewWithT(t), on("navy", wanted(cni, rendered("r1", "one")))
+	navy := painted("navy", runningBlue(), edited)
+	g.Expect(navy).NotTo(BeNil())
+	g.Expect(painted("navy", navy, edited)).To(BeNil())
+	g.Expect(painted("green", navy, on("navy", withdrawn(cni)), on("green", broken())).Withdrawal(cni).WaitsFor).To(ConsistOf(successor))
+}

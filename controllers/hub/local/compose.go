@@ -51,10 +51,7 @@ func compose(l ledger, known *parts) (*plan.Plan, error) {
 }
 
 func (k keepers) entryOf(o order, known *parts) (plan.Entry, error) {
-	entry := plan.Entry{
-		Profile: o.Pair.inPlan(), Paused: o.Paused, Protected: o.Protected && !o.Yielding, Yielding: o.Yielding,
-		DryRun: o.DryRun, Refresh: o.Refresh,
-	}
+	entry := plan.Entry{Profile: o.Pair.inPlan(), Paused: o.Paused, Protected: o.Protected && !o.Yielding, DryRun: o.DryRun, Refresh: o.Refresh}
 	features, into := o.Proposed, &entry.Proposed
 	if !o.DryRun {
 		features, into = nil, &entry.Features

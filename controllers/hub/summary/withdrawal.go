@@ -92,8 +92,12 @@ func (r *Reconciler) withdraw(ctx context.Context, p pair) error {
 	switch {
 	case ended && suspended && !abandoned && p.share.Holds():
 	case ended:
+		awaited, err := r.awaitedSuccessors(ctx, p, progress)
+		if err != nil {
+			return err
+		}
 		var done bool
-		if done, onHub = p.share.Withdraw(progress.Withdrawal.Leave || abandoned, awaitedSuccessors(p, progress)); done || abandoned {
+		if done, onHub = p.share.Withdraw(progress.Withdrawal.Leave || abandoned, awaited); done || abandoned {
 			return r.conclude(ctx, p, progress.LeftBehind)
 		}
 	case unwritable && (abandoned || !ordered && progress.Entry == nil && !p.share.Holds()):
@@ -102,15 +106,30 @@ func (r *Reconciler) withdraw(ctx context.Context, p pair) error {
 	return r.writeProgress(ctx, p, removalStatus(p, progress, onHub))
 }
 
-// awaitedSuccessors is for Local items. The agent waits for the same, but only if it has something to remove.
-func awaitedSuccessors(p pair, progress delivery.Progress) (awaited []string) {
+// awaitedSuccessors lists what the removal of Local items waits for. The agent waits for much the same, but only if it has something to remove.
+// A successor that has ordered its own Local items has made its claims, and may need these to go first.
+func (r *Reconciler) awaitedSuccessors(ctx context.Context, p pair, progress delivery.Progress) (awaited []string, _ error) {
+	if !p.share.Holds() {
+		return nil, nil
+	}
 	identity, _ := fleet.IdentityOf(p.profile) // A bad one stalls the profile.
 	for _, entry := range progress.Successors {
-		if entry.HoldsUp(identity, true) {
+		successor := fleet.ProfileID{Name: entry.Profile.Name}
+		if entry.Profile.Kind == configv1.ProfileKind {
+			successor.Namespace = p.cluster.ID.Namespace
+		}
+		share, err := r.Local.Open(ctx, successor, p.cluster.ID)
+		if err != nil {
+			return nil, err
+		}
+		unknown := slices.ContainsFunc(plan.FeatureIDs, func(id configv1.FeatureID) bool {
+			return id != configv1.FeatureHelm && entry.Feature(id) == nil && share.Latest(id) == nil
+		})
+		if entry.HoldsUp(identity, unknown) {
 			awaited = append(awaited, plan.AwaitingRender(entry.Profile))
 		}
 	}
-	return awaited
+	return awaited, nil
 }
 
 // conclude releases a summary. It is the last that says what a tenant had no right to remove, so that goes to the profile.

@@ -5,6 +5,7 @@ import (
 	"compress/gzip"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	. "github.com/onsi/ginkgo/v2"
@@ -90,11 +91,27 @@ var _ = Describe("Values never arrive late", func() {
 			hub.kill()
 		}
 
+		By("killing it while it installs on the agentless cluster")
+		hub.start()
+		Eventually(gamma.revisions).WithPolling(time.Millisecond).ShouldNot(BeEmpty())
+		hub.kill()
+
 		hub.start()
 		Eventually(p.counts).WithTimeout(2 * patience).Should(HaveField("Ready", int32(3)))
 		for _, spoke := range spokes {
 			Expect(spoke.configMaps()).To(ConsistOf(names))
-			Expect(spoke.revisions()).To(HaveEach(HaveSuffix(".v1 deployed")))
+		}
+		Expect([][]string{alpha.revisions(), beta.revisions()}).To(HaveEach(And(HaveLen(50), HaveEach(HaveSuffix(".v1 deployed")))))
+
+		By("upgrading nothing there either, where an install that died with the hub is begun again")
+		Expect(gamma.helmTable("list --all")).To(And(HaveLen(50), HaveEach(HaveField("Status", "deployed"))))
+		for _, revision := range gamma.revisions() {
+			if name, _, _ := strings.Cut(revision, "."); !strings.HasSuffix(revision, ".v1 deployed") {
+				history := gamma.helmTable("history " + name)
+				last := len(history) - 1
+				Expect(history[:last]).To(HaveEach(HaveField("Description", "Interrupted while pending-install")), name)
+				Expect(history[last].Description).To(Equal("Install complete"), name)
+			}
 		}
 	})
 

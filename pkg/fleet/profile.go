@@ -33,6 +33,14 @@ func (id ProfileID) Kind() string {
 // InPlan returns the name by which a cluster's Plan knows the profile.
 func (id ProfileID) InPlan() plan.Profile { return plan.Profile{Kind: id.Kind(), Name: id.Name} }
 
+// ProfileInPlan undoes InPlan. A Profile reaches only the clusters of its own namespace.
+func ProfileInPlan(profile plan.Profile, clusterNamespace string) ProfileID {
+	if profile.Kind == configv1.ProfileKind {
+		return ProfileID{Namespace: clusterNamespace, Name: profile.Name}
+	}
+	return ProfileID{Name: profile.Name}
+}
+
 func (id ProfileID) String() string {
 	return id.Kind() + "/" + strings.TrimPrefix(id.Namespace+"/"+id.Name, "/")
 }
@@ -112,10 +120,7 @@ func SummaryKey(profile ProfileID, cluster ClusterID) client.ObjectKey {
 // PairOf returns the profile and the cluster that a summary says it is for, and
 // whether its own name bears that out.
 func PairOf(summary *configv1.ClusterSummary) (profile ProfileID, cluster ClusterID, genuine bool) {
-	profile = ProfileID{Name: summary.Spec.Profile.Name}
-	if summary.Spec.Profile.Kind == configv1.ProfileKind {
-		profile.Namespace = summary.Namespace
-	}
+	profile = ProfileInPlan(plan.Profile{Kind: summary.Spec.Profile.Kind, Name: summary.Spec.Profile.Name}, summary.Namespace)
 	cluster = ClusterID{Type: summary.Spec.ClusterType, Namespace: summary.Spec.ClusterNamespace, Name: summary.Spec.ClusterName}
 	return profile, cluster, SummaryKey(profile, cluster) == client.ObjectKeyFromObject(summary)
 }

@@ -52,7 +52,7 @@ type Reconciler struct {
 
 // SetupWithManager adds the controller.
 func (r *Reconciler) SetupWithManager(mgr manager.Manager) error {
-	r.Revisions.OnPublish(func(_ context.Context, profile fleet.ProfileID) {
+	r.Revisions.OnPublish(func(profile fleet.ProfileID) {
 		ids := r.Office.mentioning(profile.InPlan())
 		r.Office.staged.WakeLater(editDelay(len(ids)), ids...)
 	})

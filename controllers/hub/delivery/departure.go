@@ -32,7 +32,8 @@ func labelsMislead(old *plan.Plan, orders orders) bool {
 	})
 }
 
-// successorsOf lists the entries that a withdrawal waits for. Once it is published, no further one is added.
+// successorsOf lists the entries that a withdrawal waits for. Once it is published no further one is added,
+// because the old Plan then has no entry that could have a departure.
 func successorsOf(leaving plan.Profile, entries []plan.Entry, old *plan.Plan, shares map[plan.Profile]share, labels map[string]string) (successors []plan.Profile) {
 	published, departure := old.Withdrawal(leaving), shares[leaving].departure(old, labels)
 	for i := range entries {

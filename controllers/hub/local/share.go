@@ -41,7 +41,7 @@ func (s *Share) Latest(id configv1.FeatureID) *plan.Feature {
 	s.d.mu.Lock()
 	defer s.d.mu.Unlock()
 	if feature, found := s.d.ledger.Orders[s.key].Features[id]; found {
-		return new(feature)
+		return new(feature) // With &feature, a miss would allocate too.
 	}
 	return nil
 }

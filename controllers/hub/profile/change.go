@@ -28,8 +28,8 @@ type change struct {
 }
 
 func deletion(summary *configv1.ClusterSummary) change {
-	spec := &summary.Spec
-	return change{cluster: fleet.ClusterID{Type: spec.ClusterType, Namespace: spec.ClusterNamespace, Name: spec.ClusterName}, from: summary}
+	_, cluster, _ := fleet.PairOf(summary)
+	return change{cluster: cluster, from: summary}
 }
 
 // result returns the summary as it is to be written, or as it is if it is to be deleted.

@@ -120,7 +120,7 @@ func (r *Reconciler) act(ctx context.Context, mem *memory, profile configv1.AnyP
 		}
 	}
 	if seen.latest != nil {
-		r.Revisions.Publish(ctx, profile, revisions.Standing{
+		r.Revisions.Publish(profile, revisions.Standing{
 			Latest: status.Revision, Running: status.RunningRevision, InUse: status.Rollout.RevisionsInUse,
 			ClusterContent: mem.contentIDs(), Sources: seen.latest.reader,
 		})

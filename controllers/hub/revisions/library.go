@@ -28,7 +28,7 @@ type Library struct {
 	clusterContent shelf[render.ClusterContent]
 
 	// listeners are added before the controllers start.
-	listeners []func(context.Context, fleet.ProfileID)
+	listeners []func(fleet.ProfileID)
 
 	mu        sync.Mutex
 	published map[fleet.ProfileID]published

@@ -2,7 +2,6 @@ package revisions
 
 import (
 	"cmp"
-	"context"
 	"slices"
 
 	"k8s.io/apimachinery/pkg/types"
@@ -49,12 +48,12 @@ type published struct {
 }
 
 // OnPublish has a function called whenever a profile's revisions change.
-func (l *Library) OnPublish(listener func(context.Context, fleet.ProfileID)) {
+func (l *Library) OnPublish(listener func(fleet.ProfileID)) {
 	l.listeners = append(l.listeners, listener)
 }
 
 // Publish makes a profile's standing known, sooner than the cache could.
-func (l *Library) Publish(ctx context.Context, profile configv1.AnyProfile, standing Standing) {
+func (l *Library) Publish(profile configv1.AnyProfile, standing Standing) {
 	id, next := fleet.ProfileIDOf(profile), published{standing, StampOf(profile)}
 	l.mu.Lock()
 	last := l.published[id]
@@ -62,7 +61,7 @@ func (l *Library) Publish(ctx context.Context, profile configv1.AnyProfile, stan
 	l.mu.Unlock()
 	if last.stamp != next.stamp || last.Sources != next.Sources || last.Running != next.Running {
 		for _, listener := range l.listeners {
-			listener(ctx, id)
+			listener(id)
 		}
 	}
 }

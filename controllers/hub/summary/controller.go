@@ -77,7 +77,7 @@ func (r *Reconciler) SetupWithManager(mgr manager.Manager) error {
 	ofProfile := reconciling.Enqueue(func(_ context.Context, profile client.Object) []client.ObjectKey {
 		return keysOf(r.Summaries.OfProfile(fleet.ProfileIDOf(profile)))
 	})
-	r.Revisions.OnPublish(func(_ context.Context, profile fleet.ProfileID) {
+	r.Revisions.OnPublish(func(profile fleet.ProfileID) {
 		r.Office.Progressed.WakeAll(keysOf(r.Summaries.OfProfile(profile)))
 	})
 	edits := builder.WithPredicates(reconciling.StandingChanged())

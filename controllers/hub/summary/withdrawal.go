@@ -114,11 +114,7 @@ func (r *Reconciler) awaitedSuccessors(ctx context.Context, p pair, progress del
 	}
 	identity, _ := fleet.IdentityOf(p.profile) // A bad one stalls the profile.
 	for _, entry := range progress.Successors {
-		successor := fleet.ProfileID{Name: entry.Profile.Name}
-		if entry.Profile.Kind == configv1.ProfileKind {
-			successor.Namespace = p.cluster.ID.Namespace
-		}
-		share, err := r.Local.Open(ctx, successor, p.cluster.ID)
+		share, err := r.Local.Open(ctx, fleet.ProfileInPlan(entry.Profile, p.cluster.ID.Namespace), p.cluster.ID)
 		if err != nil {
 			return nil, err
 		}

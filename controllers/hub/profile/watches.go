@@ -162,7 +162,7 @@ func (r *Reconciler) clusterChanged(ctx context.Context, q queue, before, after 
 				r.writer.expedite(everyProfile, cluster.ID)
 			}
 			r.writer.expedite(id, cluster.ID)
-			q.Add(id)
+			reconciling.AddFirst(q, id)
 		// One that holds a withdrawal has clusters that it does not want.
 		case was || is || profile.GetStatus().Clusters.Held > 0:
 			r.addBy(ctx, &r.surroundings, q, id)

@@ -17,6 +17,9 @@ const (
 	// few is how many requests one event may cause and still be served first.
 	few = 8
 
+	// urgent is the priority of work that overtakes even that of other single events.
+	urgent = 1
+
 	// background is the priority of work that nobody is waiting for, or that comes for the whole fleet at once.
 	background = -8
 )
@@ -29,6 +32,11 @@ func add[R comparable](queue workqueue.TypedRateLimitingInterface[R], requests .
 		options.Priority = new(-bits.Len(uint(len(requests))))
 	}
 	queue.(priorityqueue.PriorityQueue[R]).AddWithOpts(options, requests...)
+}
+
+// AddFirst queues a request ahead of all others, and its retries too. The caller must limit how often it does so.
+func AddFirst[R comparable](queue workqueue.TypedRateLimitingInterface[R], request R) {
+	queue.(priorityqueue.PriorityQueue[R]).AddWithOpts(priorityqueue.AddOpts{Priority: new(urgent)}, request)
 }
 
 // AddLater queues requests in the background, after a delay. All events within the delay share one reconcile.

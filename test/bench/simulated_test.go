@@ -37,7 +37,7 @@ const (
 	// joinInterval has a fleet built up cluster by cluster. All agents at once is a phase of its own.
 	joinInterval = 35 * time.Millisecond
 
-	labelSamples     = 10
+	maxLabelSamples  = 50
 	commandSamples   = 3
 	restartSamples   = 3
 	progressInterval = 15 * time.Second
@@ -85,6 +85,9 @@ type trial struct {
 }
 
 func (t *trial) pairs() int { return len(t.agents) * t.work.profiles }
+
+// labelSamples shares the clusters out between the four phases that label some.
+func (t *trial) labelSamples() int { return min(maxLabelSamples, max(1, len(t.agents)/4)) }
 
 // judge prints a figure beside its target.
 func judge[N int | float64](what string, got, most N, unit string) {
@@ -160,8 +163,8 @@ func (t *trial) rollOut(ctx context.Context, name string, change func() error) (
 		if err := change(); err != nil {
 			return err
 		}
-		// The pauses spread the samples over most of the rollout.
-		pause := time.Second + time.Duration(t.pairs())*5*time.Millisecond/labelSamples
+		// The first sample finds the hub with every profile to take up, and the pauses spread the rest over most of the rollout.
+		pause := time.Duration(t.pairs()) * 5 * time.Millisecond / time.Duration(t.labelSamples())
 		defer task.Start(ctx, func(ctx context.Context) { samples, labelErr = t.labelSome(ctx, pause) })()
 		return t.awaitRounds(ctx)
 	})
@@ -255,14 +258,15 @@ func (t *trial) labelOne(ctx context.Context) (time.Duration, error) {
 	return time.Since(start), err
 }
 
-// labelSome labels one cluster after another, with a pause before each, until ctx ends.
+// labelSome labels one cluster after another, with a pause after each, until ctx ends.
 func (t *trial) labelSome(ctx context.Context, pause time.Duration) (samples []time.Duration, _ error) {
-	for len(samples) < labelSamples && t.labelled < len(t.agents) && task.Pause(ctx, pause) {
+	for len(samples) < t.labelSamples() && t.labelled < len(t.agents) && ctx.Err() == nil {
 		took, err := t.labelOne(context.WithoutCancel(ctx))
 		if err != nil {
 			return nil, err
 		}
 		samples = append(samples, took)
+		task.Pause(ctx, pause)
 	}
 	return samples, nil
 }

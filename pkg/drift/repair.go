@@ -77,6 +77,13 @@ func (t *tracked) retire() {
 	}
 }
 
+func (d *Detector) noteFinished(t *tracked, finished bool) {
+	if finished && !t.Finished {
+		t.Finished = true
+		d.observer.Finished(t.Owner, t.ID)
+	}
+}
+
 // check compares one object with its baseline and acts. It returns when to look again without an event.
 func (d *Detector) check(ctx context.Context, t *tracked, seen *sighting) (again time.Duration, err error) {
 	t.mu.Lock()
@@ -84,10 +91,7 @@ func (d *Detector) check(ctx context.Context, t *tracked, seen *sighting) (again
 	if t.retired {
 		return 0, nil
 	}
-	if !t.Finished && (t.seenFinished.Load() || seen != nil && seen.finished) {
-		t.Finished = true
-		d.observer.Finished(t.Owner, t.ID)
-	}
+	d.noteFinished(t, t.seenFinished.Load() || seen != nil && seen.finished)
 	if seen != nil && seen.fingerprint == t.Fingerprint && t.outstanding == nil {
 		return 0, nil
 	}
@@ -103,6 +107,8 @@ func (d *Detector) check(ctx context.Context, t *tracked, seen *sighting) (again
 	if err != nil {
 		return 0, err // A failed read is no finding: it says nothing about the object.
 	}
+	// A watch that has yet to list may never see it.
+	d.noteFinished(t, live != nil && health.IsFinished(live))
 	switch {
 	case live == nil && health.RunsToEnd(t.ID.GroupKind()) && (t.Finished || expires(desired)):
 		return 0, nil

@@ -280,6 +280,7 @@ var _ = Describe("What is not drift", func() {
 	inEveryFeature("a finished Job that is cleaned up", func(feature configv1.FeatureID) {
 		_, expectNoDrift := provisionWatched(feature, "", job("once"))
 		Eventually(alpha.job("once").field).WithArguments("status.succeeded").Should(Equal(int64(1)))
+		alpha.catchUp()
 
 		alpha.job("once").delete()
 		expectNoDrift()

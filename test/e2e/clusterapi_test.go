@@ -61,6 +61,7 @@ var _ = Describe("Cluster API", sharingClusters, func() {
 			alpha.createCluster()
 			alpha.putKubeconfig(alpha.Config.BearerToken)
 			Eventually(p.counts).Should(HaveField("Matched", int32(1)))
+			Eventually(p.ready).Should(HaveField("Reason", configv1.ClustersNotReadyReason))
 			Consistently(alpha.agentDeployment().exists).Should(BeFalse())
 			Expect(p.ready()).To(HaveField("Reason", configv1.ClustersNotReadyReason))
 

@@ -64,7 +64,7 @@ var _ = Describe("A profile in DryRun mode", func() {
 		p.edit(append(live, inDryRun)...)
 		Eventually(p.report).Should(HaveField("Changes", "no changes"))
 		p.update(live...)
-		Expect(p.reports()).To(BeEmpty())
+		Eventually(p.reports).Should(BeEmpty())
 		Expect(changes()).To(BeEmpty())
 	})
 

@@ -33,3 +33,11 @@ func awaitRest() {
 		return latest
 	}).WithPolling(500 * time.Millisecond).MustPassRepeatedly(5).Should(BeEmpty())
 }
+
+// renewWatches restarts programs, so that for ten minutes none of them reads in order to renew a watch. It is for Serial specs.
+func renewWatches(members ...*cluster) {
+	GinkgoHelper()
+	for _, member := range members {
+		member.restart()
+	}
+}

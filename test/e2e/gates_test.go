@@ -92,6 +92,8 @@ var _ = Describe("What holds a cluster's engine back", sharingClusters, func() {
 
 	It("is validateHealths across a restart, which then changes no health", func() {
 		alpha.join()
+		// An agent that is slow to start would fall silent, and that does change the summary.
+		alpha.registration().patch("spec: {consecutiveFailureThreshold: 20}")
 		p := clusterProfile("web", deliver(raw, "web", deployment("web", 1)), checksIn("validateHealths", signalCheck("up", raw)))
 		Eventually(p.feature(alpha, raw)).Should(beAwaiting("validateHealths"))
 		writes := alpha.writesFromNow()

@@ -47,7 +47,8 @@ var _ = Describe("A chart that cannot be rendered within the limits", func() {
 		Expect(p.foreseen(rendering("2.0.0", overflowing)).Failures).To(ConsistOf(mention("stack was over the limit of")))
 	})
 
-	It("says that it is rendering, lets other charts by, and is interrupted by an edit", func() {
+	// The removals of other specs would wait for this chart, and could take every slot.
+	It("says that it is rendering, lets other charts by, and is interrupted by an edit", Serial, func() {
 		leaving := provisioned("leaving", deliver(configv1.FeatureResources, "leaving", settings("leaving", "one")))
 		p := clusterProfile("web", rendering("1.0.0", endless))
 		Eventually(p.feature(alpha, configv1.FeatureHelm)).Should(beAwaiting("being rendered"))

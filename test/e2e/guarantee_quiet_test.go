@@ -69,6 +69,7 @@ var _ = Describe("One deployment, one log line", func() {
 	})
 
 	It("logs nothing, polls nothing and writes nothing but heartbeats at rest", Serial, func() {
+		renewWatches(hub, alpha, beta)
 		choose(spokes...)
 		clusterProfile("web", restless("one")...).awaitReadyOn(3)
 		awaitRest()

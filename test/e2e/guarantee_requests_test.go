@@ -68,6 +68,7 @@ var _ = Describe("What the agent asks of its cluster", func() {
 
 	It("asks and reports nothing while 20 objects of one release stay unready beside 200 releases", Serial, func() {
 		const releaseCount, unreadyCount = 200, 20
+		renewWatches(alpha)
 		var workloads []string
 		for i := range unreadyCount {
 			workloads = append(workloads, deployment(fmt.Sprintf("slow-%02d", unreadyCount-1-i), 1))

@@ -20,7 +20,8 @@ var _ = Describe("The Helm option", func() {
 
 	It("atomic uninstalls a first install that fails", func() {
 		choose(alpha)
-		p := clusterProfile("web", web("1.0.0", "{atomic: true}", settings("web", "one"), deployment("refused", -1)))
+		// A retry that the edit interrupted would leave a revision.
+		p := clusterProfile("web", "maxConsecutiveFailures: 1", web("1.0.0", "{atomic: true}", settings("web", "one"), deployment("refused", -1)))
 
 		Eventually(p.feature(alpha, configv1.FeatureHelm)).Should(failWith("refused", "was uninstalled"))
 		Eventually(alpha.configMaps).Should(BeEmpty())

@@ -234,14 +234,14 @@ var _ = Describe("A bad chart version", Serial, func() {
 		beta.label("canary")
 		gamma.label("production")
 		p := newPipeline()
-		push := func(version repository.Chart) {
-			p.edit("", helmCharts(release("cni", version)), "maxUpdate: 1", "rollout: {rollback: {deadline: 5s}}")
+		push := func(version repository.Chart, deadline time.Duration) {
+			p.edit("", helmCharts(release("cni", version)), "maxUpdate: 1", "rollout: {rollback: {deadline: "+deadline.String()+"}}")
 		}
-		push(cni("1.0.0", sandbox.Succeed))
+		push(cni("1.0.0", sandbox.Succeed), patience)
 		p.awaitReady()
 		writesToTheRest := []func() sandbox.Requests{beta.writesFromNow(), gamma.writesFromNow()}
 
-		push(cni("2.0.0", sandbox.Hold))
+		push(cni("2.0.0", sandbox.Hold), 5*time.Second)
 		Eventually(running(alpha)).Should(Equal("2.0.0"))
 		hub.restart()
 
@@ -261,7 +261,7 @@ var _ = Describe("A bad chart version", Serial, func() {
 		}
 		Expect([][]string{beta.revisions(), gamma.revisions()}).To(HaveEach(ConsistOf("cni.v1 deployed")))
 
-		push(cni("2.0.1", sandbox.Succeed))
+		push(cni("2.0.1", sandbox.Succeed), patience)
 		p.awaitReady()
 		for _, spoke := range spokes {
 			Expect(running(spoke)()).To(Equal("2.0.1"))

@@ -44,8 +44,8 @@ var _ = Describe("A rollout", func() {
 		release(gamma)
 		Eventually(appValues).Should(Equal([]string{"one", "second", "second"}))
 		Eventually(p.feature(beta, configv1.FeatureResources)).Should(beProvisioned())
+		Eventually(p.rollout).WithArguments("status --watch=false").Should(mention("1 of 3 clusters ready", "updating fleet/beta"))
 		Consistently(alpha.configMap("app").value).Should(Equal("one"))
-		Expect(p.rollout("status --watch=false")).To(mention("1 of 3 clusters ready", "updating fleet/beta"))
 		Expect(hub.capstanctl("describe profile " + p.name)).To(mention("Updating: fleet/beta", "awaits "+p.status().Revision))
 
 		release(beta)
@@ -277,6 +277,7 @@ var _ = Describe("A rollout", func() {
 		put(app("second"))
 		Eventually(appValues).Should(Equal([]string{"second", "one", "one"}))
 		Eventually(p.ready).Should(HaveField("Message", mention("not healthy yet")))
+		awaitRest()
 
 		hub.kill()
 		writes := hub.writesFromNow()

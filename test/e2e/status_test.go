@@ -82,8 +82,8 @@ var _ = Describe("A silent cluster", Serial, func() {
 		beta.kill()
 		Eventually(kept.counts).Should(Equal(configv1.ClusterCounts{Matched: 2, Ready: 1, Silent: 1}))
 		Expect(kept.ready()).To(And(HaveField("Status", Not(Equal(metav1.ConditionTrue))), HaveField("Reason", configv1.ClustersNotReadyReason)))
-		Expect(condition(kept.summary(beta).Status.Conditions, configv1.ReadyCondition)).To(be(metav1.ConditionUnknown, configv1.ClusterNotReadyReason))
-		Expect(beta.status()).To(And(HaveField("Ready", false), HaveField("ConnectionStatus", libv1.ConnectionDown)))
+		Eventually(kept.readyOn(beta)).Should(be(metav1.ConditionUnknown, configv1.ClusterNotReadyReason))
+		Eventually(beta.status).Should(And(HaveField("Ready", false), HaveField("ConnectionStatus", libv1.ConnectionDown)))
 		Expect(hub.kubectl("get sveltoscluster -n fleet beta")).To(mention("Silent"))
 
 		By("editing one profile and deleting the other, which does not wait for the cluster")

@@ -155,7 +155,8 @@ var _ = Describe("Withdrawal", func() {
 		alpha.apply(amended(settings("theirs", "one"), "namespace: $ID-used"))
 
 		p.delete()
-		Expect(alpha.namespace("$ID-empty").exists()).To(BeFalse())
+		// A CRD that another spec deletes just then puts the decision off until after the withdrawal.
+		Eventually(alpha.namespace("$ID-empty").exists).Should(BeFalse())
 		Expect(alpha.namespace("$ID-used").exists()).To(BeTrue())
 	})
 

@@ -99,7 +99,9 @@ func (r *Reconciler) Reconcile(ctx context.Context, id fleet.ProfileID) (reconci
 	if err != nil {
 		return reconcile.Result{}, err
 	}
-	return r.act(ctx, mem, profile, seen)
+	result, err := r.act(ctx, mem, profile, seen)
+	result.Priority = new(0) // Or a profile that was served first once would be for all of its rollout.
+	return result, err
 }
 
 // clearAway is for a profile that is gone. If it leaves summaries, its finalizer was taken off, and deleting them orders nothing.

@@ -34,7 +34,8 @@ func add[R comparable](queue workqueue.TypedRateLimitingInterface[R], requests .
 	queue.(priorityqueue.PriorityQueue[R]).AddWithOpts(options, requests...)
 }
 
-// AddFirst queues a request ahead of all others, and its retries too. The caller must limit how often it does so.
+// AddFirst queues a request ahead of all others. Its requeues inherit that unless they set a priority.
+// The caller must limit how often it does so.
 func AddFirst[R comparable](queue workqueue.TypedRateLimitingInterface[R], request R) {
 	queue.(priorityqueue.PriorityQueue[R]).AddWithOpts(priorityqueue.AddOpts{Priority: new(urgent)}, request)
 }

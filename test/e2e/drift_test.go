@@ -201,7 +201,7 @@ var _ = Describe("What is not drift", func() {
 			Eventually(p.feature(alpha, feature)).Should(showDrift("canary", configv1.DriftRepaired))
 			Consistently(p.feature(alpha, feature)).Should(HaveField("Drift", HaveLen(1)))
 			Expect(writes().Where(func(request sandbox.Request) bool {
-				return inOwnNamespace(request) || request.Name == id
+				return inOwnNamespace(request) || request.Resource == "namespaces" && request.Name == id
 			})).To(HaveEach(HaveField("Name", "canary")))
 		}
 	}
@@ -280,6 +280,7 @@ var _ = Describe("What is not drift", func() {
 	inEveryFeature("a finished Job that is cleaned up", func(feature configv1.FeatureID) {
 		_, expectNoDrift := provisionWatched(feature, "", job("once"))
 		Eventually(alpha.job("once").field).WithArguments("status.succeeded").Should(Equal(int64(1)))
+		// Nothing shows that the agent has seen the Job end. A round trip through the hub takes far longer.
 		alpha.catchUp()
 
 		alpha.job("once").delete()

@@ -163,7 +163,7 @@ func (t *trial) rollOut(ctx context.Context, name string, change func() error) (
 		if err := change(); err != nil {
 			return err
 		}
-		// The first sample finds the hub with every profile to take up, and the pauses spread the rest over most of the rollout.
+		// The first sample finds the hub with every profile to take up, and the pauses spread the rest over half of the rollout or more.
 		pause := time.Duration(t.pairs()) * 5 * time.Millisecond / time.Duration(t.labelSamples())
 		defer task.Start(ctx, func(ctx context.Context) { samples, labelErr = t.labelSome(ctx, pause) })()
 		return t.awaitRounds(ctx)

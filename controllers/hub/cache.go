@@ -61,7 +61,7 @@ func CacheOptions(config *rest.Config, watches *sight.Sight) (cache.Options, err
 // preload has the kinds that grow with the fleet read beside the summaries, and by a standby too. A controller would ask for them only once its hub leads.
 func preload(ctx context.Context, informers cache.Informers) error {
 	for _, kind := range []client.Object{
-		&configv1.ClusterProfile{}, &configv1.Profile{}, &configv1.ClusterConfiguration{}, &capstanv1.Report{},
+		&configv1.ClusterConfiguration{}, &capstanv1.Report{},
 		&coordinationv1.Lease{}, &corev1.Namespace{}, &corev1.ServiceAccount{}, &rbacv1.RoleBinding{},
 	} {
 		if _, err := informers.GetInformer(ctx, kind); err != nil {

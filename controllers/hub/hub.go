@@ -123,16 +123,20 @@ func Setup(ctx context.Context, mgr manager.Manager, options Options) error {
 	onHub := local.NewDeployer(mgr.GetConfig(), core, office.Progressed.Wake, mgr.GetLogger())
 	features := render.Features(options.Kustomize)
 	rules := selection.Rules{ManualDependencies: !options.AutoDeployDependencies, Stalled: profile.Stalls(options.RequireProfileIdentity), Memo: selection.NewMemo()}
-	profiles := &profile.Reconciler{
+	profiles, err := reconciling.CacheProfiles(ctx, mgr.GetCache(), rules)
+	if err != nil {
+		return err
+	}
+	ofProfiles := &profile.Reconciler{
 		Client: c, APIReader: uncached, Wire: writer, Clusters: clusters, Recorder: recorder, Revisions: library, Inputs: live,
-		Summaries: summaries, Features: features, Selection: rules, RequireIdentity: options.RequireProfileIdentity, Sight: options.Sight,
+		Summaries: summaries, Features: features, Profiles: profiles, RequireIdentity: options.RequireProfileIdentity, Sight: options.Sight,
 		AtWorkSince: options.atWorkSince("Report", "ClusterSummary"),
 	}
-	if err := profiles.SetupWithManager(mgr); err != nil {
+	if err := ofProfiles.SetupWithManager(mgr); err != nil {
 		return err
 	}
 	// Profiles go first: a change that is waiting starts with one, and no summary is rendered before its profile has vouched for it.
-	afterProfiles := reconciling.After(mgr, profiles.AwaitOpening)
+	afterProfiles := reconciling.After(mgr, ofProfiles.AwaitOpening)
 	for _, controller := range []interface{ SetupWithManager(manager.Manager) error }{
 		&cluster.Reconciler{
 			Client: c, Clusters: clusters, Summaries: summaries, Board: board, Reports: decoder, SilenceTimeout: options.SilenceTimeout,
@@ -145,15 +149,15 @@ func Setup(ctx context.Context, mgr manager.Manager, options Options) error {
 		},
 		&agents.Reconciler{Cache: c, APIReader: uncached, Clusters: clusters, Office: office, Board: board, Inputs: live},
 		&fairness.Reconciler{Client: c},
-		&set.Reconciler{Client: c, Clusters: clusters},
+		&set.Reconciler{Client: c, Clusters: clusters, Profiles: profiles},
 		&promotion.Reconciler{Client: uncached, Clusters: clusters, Recorder: recorder},
 		&local.Orphans{Cache: c, Deployer: onHub},
 		&summary.Reconciler{
 			Client: c, APIReader: uncached, Wire: writer, Clusters: clusters, Recorder: recorder, Office: office, Revisions: library, Inputs: live,
-			Summaries: summaries, Features: features, Key: key, Selection: rules, Local: onHub,
+			Summaries: summaries, Features: features, Key: key, Profiles: profiles, Local: onHub,
 		},
 		&delivery.Reconciler{
-			Client: c, APIReader: uncached, Clusters: clusters, Office: office, Revisions: library, Selection: rules, Inputs: live, Features: features,
+			Client: c, APIReader: uncached, Clusters: clusters, Office: office, Revisions: library, Profiles: profiles, Inputs: live, Features: features,
 			Summaries: summaries, Sight: options.Sight,
 		},
 		&configuration.Reconciler{Client: c, Wire: writer, Clusters: clusters, Summaries: summaries, Local: onHub},
@@ -167,7 +171,7 @@ func Setup(ctx context.Context, mgr manager.Manager, options Options) error {
 		live.Watch(ctx, mgr.GetCache(), depot, library.Depot),
 		mgr.Add(onHub),
 		addObservers(mgr, options),
-		mgr.Add(&garbage.Collector{Cache: c, Clusters: clusters, Summaries: summaries, Office: office, Revisions: library, Depot: depot, Interval: options.ContentGrace}),
+		mgr.Add(&garbage.Collector{Cache: c, Clusters: clusters, Profiles: profiles, Summaries: summaries, Office: office, Revisions: library, Depot: depot, Interval: options.ContentGrace}),
 	)
 }
 

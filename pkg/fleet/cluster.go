@@ -40,7 +40,14 @@ func (id ClusterID) String() string { return id.Namespace + "/" + id.Name }
 
 // Compare orders clusters by namespace and name.
 func (id ClusterID) Compare(other ClusterID) int {
-	return cmp.Or(cmp.Compare(id.Namespace, other.Namespace), cmp.Compare(id.Name, other.Name), cmp.Compare(id.Type, other.Type))
+	switch {
+	case id.Namespace != other.Namespace:
+		return strings.Compare(id.Namespace, other.Namespace)
+	case id.Name != other.Name:
+		return strings.Compare(id.Name, other.Name)
+	default:
+		return cmp.Compare(id.Type, other.Type)
+	}
 }
 
 // Reference returns the ID as an object reference.

@@ -62,26 +62,26 @@ func (id ProfileID) Prerequisites(spec *configv1.ProfileSpec) (ids []ProfileID) 
 }
 
 // GetProfile returns a profile, or nil if there is none.
-func GetProfile(ctx context.Context, reader client.Reader, id ProfileID, options ...client.GetOption) (configv1.AnyProfile, error) {
+func GetProfile(ctx context.Context, reader client.Reader, id ProfileID) (configv1.AnyProfile, error) {
 	var profile configv1.AnyProfile = &configv1.Profile{}
 	if id.Namespace == "" {
 		profile = &configv1.ClusterProfile{}
 	}
-	if err := reader.Get(ctx, client.ObjectKey(id), profile, options...); err != nil {
+	if err := reader.Get(ctx, client.ObjectKey(id), profile); err != nil {
 		return nil, client.IgnoreNotFound(err)
 	}
 	return profile, nil
 }
 
 // ListProfiles returns the profiles that can reach the clusters of a namespace,
-// or all profiles if it is empty. They share memory with the cache.
+// or all profiles if it is empty.
 func ListProfiles(ctx context.Context, reader client.Reader, namespace string) ([]configv1.AnyProfile, error) {
 	var clusterWide configv1.ClusterProfileList
-	if err := reader.List(ctx, &clusterWide, client.UnsafeDisableDeepCopy); err != nil {
+	if err := reader.List(ctx, &clusterWide); err != nil {
 		return nil, err
 	}
 	var namespaced configv1.ProfileList
-	if err := reader.List(ctx, &namespaced, client.InNamespace(namespace), client.UnsafeDisableDeepCopy); err != nil {
+	if err := reader.List(ctx, &namespaced, client.InNamespace(namespace)); err != nil {
 		return nil, err
 	}
 	var profiles []configv1.AnyProfile

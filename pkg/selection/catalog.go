@@ -1,7 +1,6 @@
 package selection
 
 import (
-	"context"
 	"fmt"
 
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -73,38 +72,6 @@ func NewCatalog(profiles []configv1.AnyProfile, clusterSets []libv1.AnySet, rule
 		c.sets[client.ObjectKeyFromObject(set)] = picksOf(set)
 	}
 	return c
-}
-
-// ReadCatalog returns the Catalog for the clusters of a namespace, or for all if it is empty.
-func (r Rules) ReadCatalog(ctx context.Context, reader client.Reader, namespace string) (*Catalog, error) {
-	profiles, err := fleet.ListProfiles(ctx, reader, namespace)
-	if err != nil {
-		return nil, err
-	}
-	clusterSets, err := listSets(ctx, reader, namespace)
-	if err != nil {
-		return nil, err
-	}
-	return NewCatalog(profiles, clusterSets, r), nil
-}
-
-// listSets returns the sets that can pick the clusters of a namespace, or all if it is empty. They share memory with the cache.
-func listSets(ctx context.Context, reader client.Reader, namespace string) (all []libv1.AnySet, err error) {
-	var clusterWide libv1.ClusterSetList
-	if err := reader.List(ctx, &clusterWide, client.UnsafeDisableDeepCopy); err != nil {
-		return nil, err
-	}
-	var namespaced libv1.SetList
-	if err := reader.List(ctx, &namespaced, client.InNamespace(namespace), client.UnsafeDisableDeepCopy); err != nil {
-		return nil, err
-	}
-	for i := range clusterWide.Items {
-		all = append(all, &clusterWide.Items[i])
-	}
-	for i := range namespaced.Items {
-		all = append(all, &namespaced.Items[i])
-	}
-	return all, nil
 }
 
 // Profiles returns the profiles that the Catalog was made from.

@@ -106,10 +106,7 @@ func (r *Reconciler) stopAllAtEnd(ctx context.Context) error {
 
 // Reconcile implements reconcile.TypedReconciler.
 func (r *Reconciler) Reconcile(ctx context.Context, id fleet.ClusterID) (reconcile.Result, error) {
-	c, err := r.Clusters.Get(ctx, id)
-	if err != nil {
-		return reconcile.Result{}, err
-	}
+	c := r.Clusters.Get(id)
 	// The ClusterAgent is written once the mailbox is there.
 	wanted := c != nil && c.Mode == capstanv1.ModeAgentless && c.Agent != nil && c.Problem == nil && !c.Deleting()
 	s := r.entry(id, wanted)

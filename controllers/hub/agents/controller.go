@@ -6,7 +6,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -84,12 +83,8 @@ func (r *Reconciler) Reconcile(ctx context.Context, _ delivery.Fleet) (reconcile
 		configs[client.ObjectKeyFromObject(&list.Items[i])] = &list.Items[i]
 	}
 	fleetConfig := configs[client.ObjectKey{Namespace: mailbox.SystemNamespace, Name: capstanv1.FleetAgentConfigName}]
-	clusters, err := r.Clusters.List(ctx)
-	if err != nil {
-		return reconcile.Result{}, err
-	}
+	clusters := r.Clusters.List("")
 	r.restUntil = time.Now().Add(time.Duration(len(clusters)) * restPerCluster)
-	slices.SortFunc(clusters, func(a, b *fleet.Cluster) int { return a.ID.Compare(b.ID) })
 
 	var base plan.Steering
 	if at := r.settings.RestoreConfirmedAt; !at.IsZero() {

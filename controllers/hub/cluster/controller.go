@@ -56,8 +56,8 @@ type Reconciler struct {
 
 // SetupWithManager adds the cluster and mailbox controllers.
 func (r *Reconciler) SetupWithManager(mgr manager.Manager) error {
-	ofMailbox := reconciling.Enqueue(func(ctx context.Context, part client.Object) []fleet.ClusterID {
-		return r.Clusters.OfMailbox(ctx, part.GetLabels()[capstanv1.MailboxLabel])
+	ofMailbox := reconciling.Enqueue(func(_ context.Context, part client.Object) []fleet.ClusterID {
+		return r.Clusters.OfMailbox(part.GetLabels()[capstanv1.MailboxLabel])
 	})
 	never := func(event.UpdateEvent) bool { return false }
 	deletions := builder.WithPredicates(predicate.Funcs{CreateFunc: func(event.CreateEvent) bool { return false }, UpdateFunc: never})
@@ -86,10 +86,7 @@ func (r *Reconciler) SetupWithManager(mgr manager.Manager) error {
 
 // Reconcile implements reconcile.TypedReconciler.
 func (r *Reconciler) Reconcile(ctx context.Context, id fleet.ClusterID) (reconcile.Result, error) {
-	cluster, err := r.Clusters.Get(ctx, id)
-	if err != nil {
-		return reconcile.Result{}, err
-	}
+	cluster := r.Clusters.Get(id)
 	if cluster == nil || cluster.Agent == nil {
 		// One that is there all the same is an earlier cluster's, and its going is an event.
 		if found, err := r.deleteAgent(ctx, id, cluster); found || err != nil || cluster == nil {

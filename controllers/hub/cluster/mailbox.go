@@ -42,7 +42,7 @@ func (r *Reconciler) reconcileMailbox(ctx context.Context, name string) (reconci
 		r.Reports.Forget(name)
 		return reconcile.Result{}, client.IgnoreNotFound(err)
 	}
-	if namespace.Labels[capstanv1.MailboxLabel] != name || len(r.Clusters.OfMailbox(ctx, name)) > 0 {
+	if namespace.Labels[capstanv1.MailboxLabel] != name || len(r.Clusters.OfMailbox(name)) > 0 {
 		return reconcile.Result{}, nil
 	}
 	if orphaned, err := r.Clusters.IsOrphaned(ctx, name); !orphaned {

@@ -97,18 +97,17 @@ func (r *Reconciler) Reconcile(ctx context.Context, id fleet.ClusterID) (reconci
 	if _, recent := r.recentlyWritten.Get(id); recent || r.lag.Behind(key, stored.ResourceVersion) {
 		return reconcile.Result{RequeueAfter: minInterval}, nil
 	}
-	cluster, err := r.Clusters.Get(ctx, id)
-	if err != nil {
-		return reconcile.Result{}, err
-	}
+	cluster := r.Clusters.Get(id)
 	var status configv1.ClusterConfigurationStatus
 	if cluster != nil && !cluster.Deleting() {
-		var known bool
-		if status, known, err = r.observe(ctx, cluster); !known {
+		observed, known, err := r.observe(ctx, cluster)
+		if !known {
 			return reconcile.Result{}, err
 		}
+		status = observed
 	}
 
+	var err error
 	switch next := desired(cluster, stored, status); {
 	case next == nil && (!slices.Contains(ownersOf(stored), id) || stored.DeletionTimestamp != nil):
 		return reconcile.Result{}, nil

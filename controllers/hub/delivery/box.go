@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"golang.org/x/time/rate"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/rand"
 
 	capstanv1 "capstan.dev/capstan/api/capstan/v1alpha1"
@@ -55,9 +56,10 @@ type Render struct {
 
 // Box is the hub's side of one cluster's mailbox. All that it holds can be rebuilt from the API server.
 type Box struct {
-	name  string
-	depot *content.Depot
-	wake  func()
+	name       string
+	clusterUID types.UID
+	depot      *content.Depot
+	wake       func()
 	// features is shared by all boxes.
 	features sharing.Pool[[]plan.Feature]
 

@@ -39,10 +39,10 @@ type Reconciler struct {
 	Client    client.Client
 	APIReader client.Reader
 	Clusters  *directory.Directory
+	Profiles  *reconciling.Profiles
 	Summaries *reconciling.Summaries
 	Office    *Office
 	Revisions *revisions.Library
-	Selection selection.Rules
 	Sight     *sight.Sight
 
 	// Inputs and Features are for learning what a revision names before a cluster's turn has come.
@@ -101,10 +101,7 @@ func isMarked() predicate.Predicate {
 
 // Reconcile implements reconcile.TypedReconciler.
 func (r *Reconciler) Reconcile(ctx context.Context, id fleet.ClusterID) (reconcile.Result, error) {
-	cluster, err := r.Clusters.Get(ctx, id)
-	if err != nil {
-		return reconcile.Result{}, err
-	}
+	cluster := r.Clusters.Get(id)
 	if cluster == nil || cluster.Deleting() {
 		r.Office.close(id)
 		return reconcile.Result{}, nil

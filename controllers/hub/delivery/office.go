@@ -56,12 +56,13 @@ func NewOffice(cache client.Reader, secrets corev1client.SecretsGetter, depot *c
 
 // Open returns a cluster's Box, with its stored Plan and Report read.
 func (o *Office) Open(ctx context.Context, cluster *fleet.Cluster) (*Box, error) {
-	name, id := mailbox.Name(cluster.Object), cluster.ID
+	id, uid := cluster.ID, cluster.Object.GetUID()
 	o.mu.Lock()
 	box := o.boxes[id]
-	if box == nil || box.name != name {
+	if box == nil || box.clusterUID != uid {
+		name := mailbox.Name(cluster.Object)
 		box = &Box{
-			name: name, depot: o.depot, features: o.features, wake: func() { o.staged.Wake(id) },
+			name: name, clusterUID: uid, depot: o.depot, features: o.features, wake: func() { o.staged.Wake(id) },
 			document: content.NewDocument[plan.Plan](o.secrets.Secrets(name), mailbox.PlanName, plan.Format),
 			pace:     rate.NewLimiter(rate.Every(planInterval), planBurst), view: view{renders: map[plan.Profile]*Render{}},
 		}

@@ -35,10 +35,7 @@ func Prerequisites(profile plan.Profile, spec *configv1.ProfileSpec) (prerequisi
 // sharesOf judges every profile against one reading of the cluster. A withdrawal
 // takes two: the profile must not want the cluster, and must have deleted its summary.
 func (r *Reconciler) sharesOf(ctx context.Context, cluster *fleet.Cluster, summaries []*configv1.ClusterSummary, old *plan.Plan, renders map[plan.Profile]*Render) ([]share, error) {
-	catalog, err := r.Selection.ReadCatalog(ctx, r.Client, cluster.ID.Namespace)
-	if err != nil {
-		return nil, err
-	}
+	catalog := r.Profiles.Catalog(cluster.ID.Namespace)
 	byProfile := make(map[fleet.ProfileID]*configv1.ClusterSummary, len(summaries))
 	for _, summary := range summaries {
 		if id, _, genuine := fleet.PairOf(summary); genuine && summary.Spec.ClusterUID == cluster.Object.GetUID() {
@@ -83,6 +80,7 @@ func (r *Reconciler) sharesOf(ctx context.Context, cluster *fleet.Cluster, summa
 		case s.verdict == selection.Unwanted && deleted:
 			s.withdrawal = withdrawalOf(profile, summary, old)
 			if published := old.Withdrawal(s.profile); !s.withdrawal.Leave && (published == nil || published.ID != s.withdrawal.ID) {
+				var err error
 				if s.withdrawal.Leave, err = teardown.covers(ctx, id, cluster.ID); err != nil {
 					return nil, err
 				}

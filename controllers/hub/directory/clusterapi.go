@@ -16,6 +16,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
+	configv1 "capstan.dev/capstan/api/config/v1beta1"
 	"capstan.dev/capstan/controllers/hub/reconciling"
 )
 
@@ -45,7 +46,6 @@ func (d *Directory) followClusterAPI(ctx context.Context, mgr manager.Manager) e
 		if err := d.follow(ctx, &clusterv1.Cluster{}); err != nil {
 			return err
 		}
-		d.hasClusterAPI.Store(true)
 	}
 	return reconciling.NewController[string](mgr, "cluster-api", 1).
 		Watches(&apiextensionsv1.CustomResourceDefinition{}, reconciling.Enqueue(func(context.Context, client.Object) []string {
@@ -68,15 +68,12 @@ func (c *clusterAPI) Reconcile(ctx context.Context, _ string) (reconcile.Result,
 	}
 	c.warned = tooOld
 
-	switch following := c.hasClusterAPI.Load(); {
+	switch following := c.follows(configv1.ClusterTypeCapi); {
 	case isSupported(crd) && !following:
 		return reconcile.Result{}, c.start(ctx)
 	case crd == nil && following:
-		clusters, err := c.List(ctx)
-		if err != nil {
-			return reconcile.Result{}, err
-		}
-		c.hasClusterAPI.Store(false)
+		clusters := c.List("")
+		c.drop(configv1.ClusterTypeCapi)
 		for _, cluster := range clusters {
 			c.announce(nil, cluster)
 		}
@@ -93,14 +90,12 @@ func (c *clusterAPI) start(ctx context.Context) error {
 		_ = c.cache.RemoveInformer(ctx, &clusterv1.Cluster{})
 		return err
 	}
-	c.hasClusterAPI.Store(true)
 	log.FromContext(ctx).Info("Following Cluster API")
 
-	clusters, err := c.List(ctx)
-	for _, cluster := range clusters {
+	for _, cluster := range c.List("") {
 		c.announce(nil, cluster)
 	}
-	return err
+	return nil
 }
 
 // readClusterCRD returns nil if there is none.

@@ -4,8 +4,8 @@ package directory
 import (
 	"context"
 	"errors"
+	"slices"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -33,101 +33,102 @@ const mailboxIndex = "mailbox"
 type Directory struct {
 	cache     cache.Cache
 	apiReader client.Reader
+	agents    reconciling.Cached[*capstanv1.ClusterAgent]
 
-	// hasClusterAPI is set while the cache holds Cluster API's clusters.
-	hasClusterAPI atomic.Bool
-
-	mu          sync.Mutex
+	mu sync.Mutex
+	// kinds has Cluster API's only while the cache holds all of them.
+	kinds       map[configv1.ClusterType]reconciling.Cached[client.Object]
+	readings    map[fleet.ClusterID]reading
 	subscribers []func(before, after *fleet.Cluster)
+}
+
+// reading is a cluster as it was last read. It spares making another from the same objects.
+type reading struct {
+	cluster *fleet.Cluster
+	// agent may be an earlier cluster's, or nil.
+	agent *capstanv1.ClusterAgent
+}
+
+func (r reading) holdsFor(object client.Object, agent *capstanv1.ClusterAgent, now time.Time) bool {
+	return r.cluster != nil && r.cluster.Object == object && r.agent == agent &&
+		(r.cluster.Window.Opens.IsZero() || now.Before(r.cluster.Window.NextChange()))
 }
 
 // New returns a Directory, and adds to the manager what keeps it current.
 func New(ctx context.Context, mgr manager.Manager) (*Directory, error) {
-	d := &Directory{cache: mgr.GetCache(), apiReader: mgr.GetAPIReader()}
-	return d, errors.Join(d.follow(ctx, &libv1.SveltosCluster{}), d.followAgents(ctx), d.followClusterAPI(ctx, mgr))
+	d := &Directory{
+		cache: mgr.GetCache(), apiReader: mgr.GetAPIReader(),
+		kinds: map[configv1.ClusterType]reconciling.Cached[client.Object]{}, readings: map[fleet.ClusterID]reading{},
+	}
+	if err := d.followAgents(ctx); err != nil {
+		return nil, err
+	}
+	return d, errors.Join(d.follow(ctx, &libv1.SveltosCluster{}), d.followClusterAPI(ctx, mgr))
 }
 
 // Get returns a cluster, or nil if there is none.
-func (d *Directory) Get(ctx context.Context, id fleet.ClusterID) (*fleet.Cluster, error) {
-	object, err := d.objectOf(ctx, id)
-	if object == nil {
-		return nil, err
+func (d *Directory) Get(id fleet.ClusterID) *fleet.Cluster {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	kind, followed := d.kinds[id.Type]
+	if !followed {
+		return nil
 	}
-	return d.withAgent(ctx, object)
+	if object := kind.Get(client.ObjectKey{Namespace: id.Namespace, Name: id.Name}); object != nil {
+		return d.read(object, time.Now())
+	}
+	return nil
 }
 
-func (d *Directory) objectOf(ctx context.Context, id fleet.ClusterID) (client.Object, error) {
-	var object client.Object
-	switch {
-	case id.Type == configv1.ClusterTypeSveltos:
-		object = &libv1.SveltosCluster{}
-	case id.Type == configv1.ClusterTypeCapi && d.hasClusterAPI.Load():
-		object = &clusterv1.Cluster{}
-	default:
-		return nil, nil
-	}
-	if err := d.cache.Get(ctx, client.ObjectKey{Namespace: id.Namespace, Name: id.Name}, object, client.UnsafeDisableDeepCopy); err != nil {
-		return nil, client.IgnoreNotFound(err)
-	}
-	return object, nil
-}
-
-func (d *Directory) withAgent(ctx context.Context, object client.Object) (*fleet.Cluster, error) {
-	agent := &capstanv1.ClusterAgent{}
-	if err := d.cache.Get(ctx, fleet.IDOf(object).AgentKey(), agent, client.UnsafeDisableDeepCopy); client.IgnoreNotFound(err) != nil {
-		return nil, err
-	}
-	return fleet.NewCluster(object, agent, time.Now()), nil
-}
-
-// List returns the clusters that the options select.
-func (d *Directory) List(ctx context.Context, options ...client.ListOption) ([]*fleet.Cluster, error) {
-	objects, err := list(ctx, d.cache, d.hasClusterAPI.Load(), append(options, client.UnsafeDisableDeepCopy)...)
-	if err != nil {
-		return nil, err
-	}
-	clusters := make([]*fleet.Cluster, len(objects))
-	for i, object := range objects {
-		if clusters[i], err = d.withAgent(ctx, object); err != nil {
-			return nil, err
+// List returns, in order, the clusters of a namespace, or all if it is empty.
+func (d *Directory) List(namespace string) (clusters []*fleet.Cluster) {
+	now := time.Now()
+	d.mu.Lock()
+	for _, kind := range d.kinds {
+		objects := kind.In(namespace)
+		clusters = slices.Grow(clusters, len(objects))
+		for _, object := range objects {
+			clusters = append(clusters, d.read(object, now))
 		}
 	}
-	return clusters, nil
+	d.mu.Unlock()
+	slices.SortFunc(clusters, func(a, b *fleet.Cluster) int { return a.ID.Compare(b.ID) })
+	return clusters
 }
 
-func list(ctx context.Context, reader client.Reader, withClusterAPI bool, options ...client.ListOption) (objects []client.Object, err error) {
-	lists := []client.ObjectList{&libv1.SveltosClusterList{}}
-	if withClusterAPI {
-		lists = append(lists, &clusterv1.ClusterList{})
+// read must be given an object that was looked up under the lock, or a deleted cluster could be remembered for good.
+func (d *Directory) read(object client.Object, now time.Time) *fleet.Cluster {
+	id := fleet.IDOf(object)
+	last, agent := d.readings[id], d.agents.Get(id.AgentKey())
+	if !last.holdsFor(object, agent, now) {
+		last = reading{fleet.NewCluster(object, agent, now), agent}
+		d.readings[id] = last
 	}
-	for _, list := range lists {
-		if err := reader.List(ctx, list, options...); err != nil {
-			return nil, err
-		}
-		err := meta.EachListItem(list, func(object runtime.Object) error {
-			objects = append(objects, object.(client.Object))
-			return nil
-		})
-		if err != nil {
-			return nil, err
-		}
-	}
-	return objects, nil
+	return last.cluster
+}
+
+func (d *Directory) follows(kind configv1.ClusterType) bool {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	_, followed := d.kinds[kind]
+	return followed
 }
 
 // OfMailbox returns the cluster that a mailbox belongs to, if the cache has it.
-func (d *Directory) OfMailbox(ctx context.Context, name string) (ids []fleet.ClusterID) {
-	objects, err := list(ctx, d.cache, d.hasClusterAPI.Load(), client.MatchingFields{mailboxIndex: name}, client.UnsafeDisableDeepCopy)
-	reconciling.LogLookUp(ctx, err)
-	for _, object := range objects {
-		ids = append(ids, fleet.IDOf(object))
+func (d *Directory) OfMailbox(name string) (ids []fleet.ClusterID) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	for _, kind := range d.kinds {
+		for _, object := range kind.By(mailboxIndex, name) {
+			ids = append(ids, fleet.IDOf(object))
+		}
 	}
 	return ids
 }
 
 // InMailbox maps an object in a mailbox to the mailbox's cluster.
-func (d *Directory) InMailbox(ctx context.Context, part client.Object) []fleet.ClusterID {
-	return d.OfMailbox(ctx, part.GetNamespace())
+func (d *Directory) InMailbox(_ context.Context, part client.Object) []fleet.ClusterID {
+	return d.OfMailbox(part.GetNamespace())
 }
 
 // IsOrphaned asks the API server whether a mailbox has no cluster, since the cache can learn of the mailbox first.
@@ -136,11 +137,18 @@ func (d *Directory) IsOrphaned(ctx context.Context, name string) (bool, error) {
 	if err != nil {
 		return false, err
 	}
-	objects, err := list(ctx, d.apiReader, isSupported(crd))
-	for _, object := range objects {
-		if mailbox.Name(object) == name {
-			return false, nil
+	lists := []client.ObjectList{&libv1.SveltosClusterList{}}
+	if isSupported(crd) {
+		lists = append(lists, &clusterv1.ClusterList{})
+	}
+	for _, list := range lists {
+		if err := d.apiReader.List(ctx, list); err != nil {
+			return false, err
+		}
+		objects, err := meta.ExtractList(list)
+		if err != nil || slices.ContainsFunc(objects, func(object runtime.Object) bool { return mailbox.Name(object.(client.Object)) == name }) {
+			return false, err
 		}
 	}
-	return err == nil, err
+	return true, nil
 }

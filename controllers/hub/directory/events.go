@@ -31,11 +31,10 @@ func Source[R comparable](d *Directory, requests func(context.Context, *fleet.Cl
 				}
 			}
 		})
-		clusters, err := d.List(ctx)
-		for _, cluster := range clusters {
+		for _, cluster := range d.List("") {
 			reconciling.AddLater(queue, 0, requests(ctx, cluster)...)
 		}
-		return err
+		return nil
 	})
 }
 
@@ -70,26 +69,46 @@ func (d *Directory) announce(before, after *fleet.Cluster) {
 
 // follow caches a kind of cluster. Once the manager has started, it returns when the cache has filled.
 func (d *Directory) follow(ctx context.Context, kind client.Object) error {
-	err := d.cache.IndexField(ctx, kind, mailboxIndex, func(object client.Object) []string { return []string{mailbox.Name(object)} })
-	if err != nil {
-		return fmt.Errorf("following %T: %w", kind, err)
-	}
-	events := context.WithoutCancel(ctx)
-	return d.announceChanges(ctx, kind, func(object client.Object) *fleet.Cluster {
-		cluster, err := d.withAgent(events, object)
-		reconciling.LogLookUp(events, err)
-		return cluster
+	cached, err := reconciling.Cache(ctx, d.cache, kind, toolscache.Indexers{
+		mailboxIndex: func(object any) ([]string, error) { return []string{mailbox.Name(object.(client.Object))}, nil },
 	})
+	if err != nil {
+		return err
+	}
+	err = d.announceChanges(ctx, kind, func(object client.Object) *fleet.Cluster {
+		id := fleet.IDOf(object)
+		d.mu.Lock()
+		delete(d.readings, id)
+		d.mu.Unlock()
+		return fleet.NewCluster(object, d.agents.Get(id.AgentKey()), time.Now())
+	})
+	if err != nil {
+		return err
+	}
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	d.kinds[fleet.IDOf(kind).Type] = cached
+	return nil
 }
 
-func (d *Directory) followAgents(ctx context.Context) error {
+// drop undoes follow, but for the informer.
+func (d *Directory) drop(kind configv1.ClusterType) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	delete(d.kinds, kind)
+	clear(d.readings)
+}
+
+func (d *Directory) followAgents(ctx context.Context) (err error) {
+	if d.agents, err = reconciling.Cache(ctx, d.cache, &capstanv1.ClusterAgent{}, nil); err != nil {
+		return err
+	}
 	return d.announceChanges(ctx, &capstanv1.ClusterAgent{}, func(changed client.Object) *fleet.Cluster {
 		agent := changed.(*capstanv1.ClusterAgent)
-		object, err := d.objectOf(ctx, IDOfAgent(agent))
-		if reconciling.LogLookUp(ctx, err); object == nil {
-			return nil
+		if cluster := d.Get(IDOfAgent(agent)); cluster != nil {
+			return fleet.NewCluster(cluster.Object, agent, time.Now())
 		}
-		return fleet.NewCluster(object, agent, time.Now())
+		return nil
 	})
 }
 

@@ -27,6 +27,7 @@ import (
 type Collector struct {
 	Cache     client.Reader
 	Clusters  *directory.Directory
+	Profiles  *reconciling.Profiles
 	Summaries *reconciling.Summaries
 	Office    *delivery.Office
 	Revisions *revisions.Library
@@ -90,11 +91,7 @@ func (c *Collector) collect(ctx context.Context) error {
 // inUse returns all content that is named, and the namespaces for which that is known. Any doubt is an error.
 func (c *Collector) inUse(ctx context.Context) (sets.Set[types.NamespacedName], sets.Set[string], error) {
 	used, namespaces := sets.New[types.NamespacedName](), sets.New(mailbox.SystemNamespace, mailbox.ContentNamespace)
-	clusters, err := c.Clusters.List(ctx)
-	if err != nil {
-		return nil, nil, err
-	}
-	for _, cluster := range clusters {
+	for _, cluster := range c.Clusters.List("") {
 		box, err := c.Office.Open(ctx, cluster)
 		if err != nil {
 			return nil, nil, err

@@ -12,10 +12,7 @@ import (
 
 // frozenInUse returns, by name, the revisions and clusters' content that are named, and the content that each of them names in turn.
 func (c *Collector) frozenInUse(ctx context.Context) (map[string][]content.Ref, error) {
-	revisionIDs, contentIDs, err := c.namedIDs(ctx)
-	if err != nil {
-		return nil, err
-	}
+	revisionIDs, contentIDs := c.namedIDs()
 	frozen := map[string][]content.Ref{}
 	if err := addRefs(ctx, frozen, c.frozen, revisionIDs, c.Revisions.Load); err != nil {
 		return nil, err
@@ -46,13 +43,9 @@ func addRefs[T interface{ Refs() []content.Ref }](
 	return nil
 }
 
-func (c *Collector) namedIDs(ctx context.Context) (revisionIDs, contentIDs sets.Set[string], err error) {
-	profiles, err := fleet.ListProfiles(ctx, c.Cache, "")
-	if err != nil {
-		return nil, nil, err
-	}
+func (c *Collector) namedIDs() (revisionIDs, contentIDs sets.Set[string]) {
 	revisionIDs, contentIDs = sets.New[string](), sets.New[string]()
-	for _, profile := range profiles {
+	for _, profile := range c.Profiles.List("") {
 		ofRevisions, ofContent := c.Revisions.Needs(profile)
 		revisionIDs.Insert(ofRevisions...)
 		contentIDs.Insert(ofContent...)
@@ -63,5 +56,5 @@ func (c *Collector) namedIDs(ctx context.Context) (revisionIDs, contentIDs sets.
 			contentIDs.Insert(spec.ClusterContent, spec.Rollout.LastGoodClusterContent, spec.Rollout.PromotedClusterContent)
 		}
 	}
-	return revisionIDs, contentIDs, nil
+	return revisionIDs, contentIDs
 }

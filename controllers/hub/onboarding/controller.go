@@ -65,10 +65,8 @@ type Reconciler struct {
 // SetupWithManager adds the controller.
 func (r *Reconciler) SetupWithManager(mgr manager.Manager) error {
 	r.hub = mgr.GetConfig()
-	unheard := func(ctx context.Context, options ...client.ListOption) (ids []fleet.ClusterID) {
-		clusters, err := r.Clusters.List(ctx, options...)
-		reconciling.LogLookUp(ctx, err)
-		for _, c := range clusters {
+	unheard := func() (ids []fleet.ClusterID) {
+		for _, c := range r.Clusters.List("") {
 			if needsAgent(c) {
 				ids = append(ids, c.ID)
 			}
@@ -83,14 +81,14 @@ func (r *Reconciler) SetupWithManager(mgr manager.Manager) error {
 			}
 			return nil
 		})).
-		Watches(inputs.Metadata(render.ConfigMapKind), reconciling.Enqueue(func(ctx context.Context, settings client.Object) []fleet.ClusterID {
+		Watches(inputs.Metadata(render.ConfigMapKind), reconciling.Enqueue(func(_ context.Context, settings client.Object) []fleet.ClusterID {
 			if settings.GetNamespace() != mailbox.SystemNamespace || settings.GetName() != install.SettingsName {
 				return nil
 			}
-			return unheard(ctx)
+			return unheard()
 		})).
 		Watches(&configv1.ClusterSummary{}, reconciling.Enqueue(directory.ClusterAPIOfSummary), builder.WithPredicates(predicate.GenerationChangedPredicate{})).
-		Watches(&capstanv1.AgentConfig{}, reconciling.Enqueue(func(ctx context.Context, _ client.Object) []fleet.ClusterID { return unheard(ctx) })).
+		Watches(&capstanv1.AgentConfig{}, reconciling.Enqueue(func(context.Context, client.Object) []fleet.ClusterID { return unheard() })).
 		Complete(reconciling.Quiet(r))
 }
 
@@ -105,10 +103,7 @@ func needsAgent(c *fleet.Cluster) bool {
 
 // Reconcile implements reconcile.TypedReconciler.
 func (r *Reconciler) Reconcile(ctx context.Context, id fleet.ClusterID) (reconcile.Result, error) {
-	c, err := r.Clusters.Get(ctx, id)
-	if err != nil {
-		return reconcile.Result{}, err
-	}
+	c := r.Clusters.Get(id)
 	if !needsAgent(c) {
 		if r.installed.Delete(id); c != nil && c.Ready && id.Type == configv1.ClusterTypeCapi {
 			r.Board.SetJoinFailure(c, nil)
@@ -121,7 +116,7 @@ func (r *Reconciler) Reconcile(ctx context.Context, id fleet.ClusterID) (reconci
 		return reconcile.Result{}, nil
 	}
 
-	err = redact.LocalPorts(r.install(ctx, c))
+	err := redact.LocalPorts(r.install(ctx, c))
 	if ctx.Err() == nil {
 		r.Board.SetJoinFailure(c, err)
 	}

@@ -26,7 +26,6 @@ import (
 	"capstan.dev/capstan/controllers/hub/wire"
 	"capstan.dev/capstan/pkg/fleet"
 	"capstan.dev/capstan/pkg/render"
-	"capstan.dev/capstan/pkg/selection"
 )
 
 // +kubebuilder:rbac:groups=config.projectsveltos.io,resources=clusterprofiles;profiles,verbs=get;list;watch;patch
@@ -40,11 +39,11 @@ type Reconciler struct {
 	APIReader client.Reader
 	Wire      *wire.Writer
 	Clusters  *directory.Directory
+	Profiles  *reconciling.Profiles
 	Summaries *reconciling.Summaries
 	Recorder  events.EventRecorder
 	Revisions *revisions.Library
 	Inputs    *inputs.Live
-	Selection selection.Rules
 	Sight     *sight.Sight
 
 	// Features tell what a change would uninstall from a protected profile.
@@ -95,10 +94,7 @@ func (r *Reconciler) Reconcile(ctx context.Context, id fleet.ProfileID) (reconci
 			return reconcile.Result{}, err
 		}
 	}
-	seen, err := r.observe(ctx, mem, profile, summaries)
-	if err != nil {
-		return reconcile.Result{}, err
-	}
+	seen := r.observe(ctx, mem, profile, summaries)
 	result, err := r.act(ctx, mem, profile, seen)
 	result.Priority = new(0) // Or a profile that was served first once would be for all of its rollout.
 	return result, err

@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"k8s.io/apimachinery/pkg/util/sets"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	configv1 "capstan.dev/capstan/api/config/v1beta1"
 	"capstan.dev/capstan/controllers/hub/sight"
@@ -64,25 +63,18 @@ func invalid(err error) *validation.Problem {
 	return &validation.Problem{Reason: configv1.InvalidSpecReason, Message: err.Error()}
 }
 
-func (r *Reconciler) observe(ctx context.Context, mem *memory, profile configv1.AnyProfile, summaries []*configv1.ClusterSummary) (*observation, error) {
-	clusters, err := r.Clusters.List(ctx, client.InNamespace(profile.GetNamespace()))
-	if err != nil {
-		return nil, err
-	}
-	catalog, err := r.Selection.ReadCatalog(ctx, r.Client, profile.GetNamespace())
-	if err != nil {
-		return nil, err
-	}
+func (r *Reconciler) observe(ctx context.Context, mem *memory, profile configv1.AnyProfile, summaries []*configv1.ClusterSummary) *observation {
+	clusters, catalog := r.Clusters.List(profile.GetNamespace()), r.Profiles.Catalog(profile.GetNamespace())
 	seen := &observation{roster: newRoster(fleet.ProfileIDOf(profile), clusters, summaries, catalog.Judging(profile))}
 	if profile.GetDeletionTimestamp() == nil {
 		seen.badPrerequisites, seen.badSets = catalog.CheckPrerequisites(profile), catalog.CheckSets(profile)
 		if seen.problem = problemOf(profile, r.RequireIdentity); seen.problem != nil {
-			return seen, nil
+			return seen
 		}
 		switch latest, err := r.freeze(ctx, mem, profile); {
 		case errors.Is(err, errBadPin):
 			seen.problem = invalid(err)
-			return seen, nil
+			return seen
 		case errors.Is(err, render.ErrPending):
 			seen.fetching = true
 		case err != nil:
@@ -103,7 +95,7 @@ func (r *Reconciler) observe(ctx context.Context, mem *memory, profile configv1.
 	if len(seen.withdrawal.changes) > 0 && r.mayMisjudge(seen.leavers) {
 		seen.withdrawal.changes, seen.withdrawal.recheck = nil, sight.CatchUp
 	}
-	return seen, nil
+	return seen
 }
 
 // mayMisjudge reports whether the hub may have missed what would keep these clusters. Their

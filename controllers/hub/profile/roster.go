@@ -46,13 +46,13 @@ type leaver struct {
 	neededBy fleet.ProfileID
 }
 
+// newRoster is given the clusters in order.
 func newRoster(id fleet.ProfileID, clusters []*fleet.Cluster, summaries []*configv1.ClusterSummary, judge func(*fleet.Cluster, *configv1.ClusterSummary) selection.Verdict) (r roster) {
 	unpaired := make(map[client.ObjectKey]*configv1.ClusterSummary, len(summaries))
 	for _, summary := range summaries {
 		unpaired[client.ObjectKeyFromObject(summary)] = summary
 	}
 	r.members = slices.Grow(r.members, len(summaries))
-	slices.SortFunc(clusters, func(a, b *fleet.Cluster) int { return a.ID.Compare(b.ID) })
 	for _, cluster := range clusters {
 		if cluster.Deleting() {
 			continue

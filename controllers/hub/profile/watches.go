@@ -44,8 +44,8 @@ func (r *Reconciler) SetupWithManager(mgr manager.Manager) error {
 	if err := mgr.Add(r.writer); err != nil {
 		return err
 	}
-	edited := reconciling.Enqueue(func(ctx context.Context, profile client.Object) []fleet.ProfileID {
-		return append(itself(profile), r.relatives(ctx, profile)...)
+	edited := reconciling.Enqueue(func(_ context.Context, profile client.Object) []fleet.ProfileID {
+		return append(itself(profile), r.relatives(profile)...)
 	})
 	standingChanged := builder.WithPredicates(reconciling.StandingChanged())
 	return reconciling.NewController[fleet.ProfileID](mgr, "profile", 8).
@@ -60,8 +60,8 @@ func (r *Reconciler) SetupWithManager(mgr manager.Manager) error {
 		Watches(&configv1.ClusterSummary{}, r.asProgress(func(summary client.Object) []fleet.ProfileID {
 			return prerequisitesOf(summary.(*configv1.ClusterSummary))
 		}), builder.WithPredicates(predicate.GenerationChangedPredicate{})).
-		WatchesRawSource(source.TypedFunc[fleet.ProfileID](func(ctx context.Context, q queue) error {
-			r.Clusters.OnChange(func(before, after *fleet.Cluster) { r.clusterChanged(ctx, q, before, after) })
+		WatchesRawSource(source.TypedFunc[fleet.ProfileID](func(_ context.Context, q queue) error {
+			r.Clusters.OnChange(func(before, after *fleet.Cluster) { r.clusterChanged(q, before, after) })
 			return nil
 		})).
 		Complete(reconciling.Quiet(r))
@@ -69,21 +69,21 @@ func (r *Reconciler) SetupWithManager(mgr manager.Manager) error {
 
 // asProgress is a handler for the events that come by the thousand.
 func (r *Reconciler) asProgress(profiles func(client.Object) []fleet.ProfileID) handler.TypedEventHandler[client.Object, fleet.ProfileID] {
-	return reconciling.Handle(func(ctx context.Context, object client.Object, q queue) {
+	return reconciling.Handle(func(_ context.Context, object client.Object, q queue) {
 		for _, id := range profiles(object) {
-			r.addBy(ctx, &r.progress, q, id)
+			r.addBy(&r.progress, q, id)
 		}
 	})
 }
 
-func (r *Reconciler) summaryChanged(ctx context.Context, object client.Object, q queue) {
+func (r *Reconciler) summaryChanged(_ context.Context, object client.Object, q queue) {
 	summary := object.(*configv1.ClusterSummary)
 	switch id, _, _ := fleet.PairOf(summary); {
 	case id.Name == "":
 	case r.writer.unwritten(id) > minBacklog*3/4 && !isInTrouble(summary):
 		reconciling.AddLater(q, goodNewsTime, id)
 	default:
-		r.addBy(ctx, &r.progress, q, id)
+		r.addBy(&r.progress, q, id)
 	}
 }
 
@@ -93,13 +93,12 @@ func isInTrouble(summary *configv1.ClusterSummary) bool {
 		fleet.Condition(conditions, configv1.HealthyCondition).Reason == configv1.UnhealthyReason
 }
 
-func (r *Reconciler) addBy(ctx context.Context, s *schedule, q queue, id fleet.ProfileID) {
+func (r *Reconciler) addBy(s *schedule, q queue, id fleet.ProfileID) {
 	delay := s.book(id, time.Now(), func() int {
-		profile, err := fleet.GetProfile(ctx, r.Client, id, client.UnsafeDisableDeepCopy)
-		if reconciling.LogLookUp(ctx, err); profile == nil {
-			return 0
+		if profile := r.Profiles.Get(id); profile != nil {
+			return clustersOf(profile)
 		}
-		return clustersOf(profile)
+		return 0
 	})
 	if r.writer.unwritten(id) > 0 {
 		delay = max(delay, writingTime)
@@ -117,24 +116,15 @@ func itself(profile client.Object) []fleet.ProfileID {
 	return []fleet.ProfileID{fleet.ProfileIDOf(profile)}
 }
 
-// catalog is empty if it cannot be read.
-func (r *Reconciler) catalog(ctx context.Context, namespace string) *selection.Catalog {
-	catalog, err := r.Selection.ReadCatalog(ctx, r.Client, namespace)
-	if reconciling.LogLookUp(ctx, err); err != nil {
-		return selection.NewCatalog(nil, nil, r.Selection)
-	}
-	return catalog
-}
-
 // relatives returns a profile's prerequisites, which follow its clusters, and its dependants, which report on it.
-func (r *Reconciler) relatives(ctx context.Context, profile client.Object) []fleet.ProfileID {
-	catalog := r.catalog(ctx, profile.GetNamespace())
+func (r *Reconciler) relatives(profile client.Object) []fleet.ProfileID {
+	catalog := r.Profiles.Catalog(profile.GetNamespace())
 	return append(catalog.Prerequisites(profile.(configv1.AnyProfile)), catalog.Dependants(fleet.ProfileIDOf(profile))...)
 }
 
 // followers returns the profiles that name a set, and their prerequisites.
-func (r *Reconciler) followers(ctx context.Context, set client.Object) (ids []fleet.ProfileID) {
-	catalog := r.catalog(ctx, set.GetNamespace())
+func (r *Reconciler) followers(_ context.Context, set client.Object) (ids []fleet.ProfileID) {
+	catalog := r.Profiles.Catalog(set.GetNamespace())
 	for _, profile := range catalog.Profiles() {
 		if profile.GetNamespace() == set.GetNamespace() && slices.Contains(profile.GetSpec().SetRefs, set.GetName()) {
 			ids = append(append(ids, fleet.ProfileIDOf(profile)), catalog.Prerequisites(profile)...)
@@ -144,12 +134,12 @@ func (r *Reconciler) followers(ctx context.Context, set client.Object) (ids []fl
 }
 
 // clusterChanged looks at a cluster as it was and as it is, and so follows labels both ways. Either may be nil.
-func (r *Reconciler) clusterChanged(ctx context.Context, q queue, before, after *fleet.Cluster) {
+func (r *Reconciler) clusterChanged(q queue, before, after *fleet.Cluster) {
 	cluster := cmp.Or(after, before)
 	if cluster == nil {
 		return
 	}
-	catalog := r.catalog(ctx, cluster.ID.Namespace)
+	catalog := r.Profiles.Catalog(cluster.ID.Namespace)
 	for _, profile := range catalog.Profiles() {
 		id, judge := fleet.ProfileIDOf(profile), catalog.Judging(profile)
 		isFor := func(cluster *fleet.Cluster) bool {
@@ -165,7 +155,7 @@ func (r *Reconciler) clusterChanged(ctx context.Context, q queue, before, after 
 			reconciling.AddFirst(q, id)
 		// One that holds a withdrawal has clusters that it does not want.
 		case was || is || profile.GetStatus().Clusters.Held > 0:
-			r.addBy(ctx, &r.surroundings, q, id)
+			r.addBy(&r.surroundings, q, id)
 		}
 	}
 }

@@ -72,11 +72,8 @@ func (r *Reconciler) Reconcile(ctx context.Context, name string) (reconcile.Resu
 	if err != nil {
 		return reconcile.Result{}, err
 	}
-	clusters, err := r.Clusters.List(ctx)
-	if err != nil {
-		return reconcile.Result{}, err
-	}
 
+	clusters := r.Clusters.List("")
 	step := promotion.Advance(p, existing, clusters, time.Now())
 	if err := r.writeProfiles(ctx, p, step, existing, clusters); err != nil {
 		if apierrors.IsConflict(err) {

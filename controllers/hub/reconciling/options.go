@@ -20,7 +20,7 @@ const syncTimeout = 15 * time.Minute
 
 // NewController begins a controller whose requests are of type R.
 func NewController[R comparable](mgr manager.Manager, name string, workers int) *builder.TypedBuilder[R] {
-	log := mgr.GetLogger().WithValues("controller", name)
+	log := deferValues(mgr.GetLogger().WithValues("controller", name))
 	return builder.TypedControllerManagedBy[R](mgr).Named(name).
 		WithOptions(controller.TypedOptions[R]{MaxConcurrentReconciles: workers, CacheSyncTimeout: syncTimeout}).
 		WithLogConstructor(func(request *R) logr.Logger {

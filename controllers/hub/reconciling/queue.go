@@ -10,7 +10,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/controller/priorityqueue"
 	"sigs.k8s.io/controller-runtime/pkg/event"
 	"sigs.k8s.io/controller-runtime/pkg/handler"
-	"sigs.k8s.io/controller-runtime/pkg/log"
 )
 
 const (
@@ -50,13 +49,6 @@ func Enqueue[R comparable](requests func(context.Context, client.Object) []R) ha
 	return Handle(func(ctx context.Context, object client.Object, queue workqueue.TypedRateLimitingInterface[R]) {
 		add(queue, requests(ctx, object)...)
 	})
-}
-
-// LogLookUp is for event handlers, which cannot return an error. A cache that has started gives none.
-func LogLookUp(ctx context.Context, err error) {
-	if err != nil && ctx.Err() == nil {
-		log.FromContext(ctx).Error(err, "Could not map an event")
-	}
 }
 
 // Handle is a handler that is given each object that changes: as it was, and as it is.

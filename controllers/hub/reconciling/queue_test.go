@@ -1,6 +1,7 @@
 package reconciling
 
 import (
+	"slices"
 	"testing"
 
 	. "github.com/onsi/gomega"
@@ -22,5 +23,5 @@ func TestRequestsAreServedByHowTheyWereQueued(t *testing.T) {
 		served = append(served, request)
 		queue.Done(request)
 	}
-	g.Expect(served).To(Equal(append(append([]string{"label", "edit"}, fleet...), "progress")))
+	g.Expect(served).To(Equal(slices.Concat([]string{"label", "edit"}, fleet, []string{"progress"})))
 }

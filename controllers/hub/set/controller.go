@@ -37,6 +37,7 @@ const maxMatchingListed = 1000
 type Reconciler struct {
 	Client   client.Client
 	Clusters *directory.Directory
+	Profiles *reconciling.Profiles
 }
 
 // SetupWithManager adds the controller.
@@ -51,16 +52,9 @@ func (r *Reconciler) SetupWithManager(mgr manager.Manager) error {
 		Complete(reconciling.Quiet(r))
 }
 
-func (r *Reconciler) setsReaching(ctx context.Context, cluster *fleet.Cluster) (keys []client.ObjectKey) {
-	var clusterWide libv1.ClusterSetList
-	reconciling.LogLookUp(ctx, r.Client.List(ctx, &clusterWide, client.UnsafeDisableDeepCopy))
-	for i := range clusterWide.Items {
-		keys = append(keys, client.ObjectKeyFromObject(&clusterWide.Items[i]))
-	}
-	var namespaced libv1.SetList
-	reconciling.LogLookUp(ctx, r.Client.List(ctx, &namespaced, client.InNamespace(cluster.ID.Namespace), client.UnsafeDisableDeepCopy))
-	for i := range namespaced.Items {
-		keys = append(keys, client.ObjectKeyFromObject(&namespaced.Items[i]))
+func (r *Reconciler) setsReaching(_ context.Context, cluster *fleet.Cluster) (keys []client.ObjectKey) {
+	for _, set := range r.Profiles.Sets(cluster.ID.Namespace) {
+		keys = append(keys, client.ObjectKeyFromObject(set))
 	}
 	return keys
 }
@@ -74,12 +68,8 @@ func (r *Reconciler) Reconcile(ctx context.Context, key client.ObjectKey) (recon
 	if err := r.Client.Get(ctx, key, set); err != nil {
 		return reconcile.Result{}, client.IgnoreNotFound(err)
 	}
-	clusters, err := r.Clusters.List(ctx, client.InNamespace(key.Namespace))
-	if err != nil {
-		return reconcile.Result{}, err
-	}
 
-	before, status := *set.GetStatus(), statusOf(set, clusters)
+	before, status := *set.GetStatus(), statusOf(set, r.Clusters.List(key.Namespace))
 	if equality.Semantic.DeepEqual(before, status) {
 		return reconcile.Result{}, nil
 	}

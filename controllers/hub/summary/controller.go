@@ -30,7 +30,6 @@ import (
 	"capstan.dev/capstan/pkg/fleet"
 	"capstan.dev/capstan/pkg/plan"
 	"capstan.dev/capstan/pkg/render"
-	"capstan.dev/capstan/pkg/selection"
 )
 
 // +kubebuilder:rbac:groups=config.projectsveltos.io,resources=clustersummaries,verbs=get;list;watch;update
@@ -48,6 +47,7 @@ type Reconciler struct {
 	APIReader client.Reader
 	Wire      *wire.Writer
 	Clusters  *directory.Directory
+	Profiles  *reconciling.Profiles
 	Summaries *reconciling.Summaries
 	Recorder  events.EventRecorder
 	Office    *delivery.Office
@@ -55,7 +55,6 @@ type Reconciler struct {
 	Inputs    *inputs.Live
 	Features  []render.Feature
 	Key       content.Key
-	Selection selection.Rules
 	Local     *local.Deployer
 
 	lag, reportLag reconciling.Lag
@@ -106,11 +105,11 @@ func keysOf(summaries []*configv1.ClusterSummary) []client.ObjectKey {
 
 // Reconcile implements reconcile.TypedReconciler.
 func (r *Reconciler) Reconcile(ctx context.Context, key client.ObjectKey) (reconcile.Result, error) {
-	summary := &configv1.ClusterSummary{}
-	if err := r.Client.Get(ctx, key, summary, client.UnsafeDisableDeepCopy); err != nil {
+	summary := r.Summaries.Get(key)
+	if summary == nil {
 		r.setRendering(key, nil)
 		r.interimSince.Delete(key)
-		return reconcile.Result{}, client.IgnoreNotFound(err)
+		return reconcile.Result{}, nil
 	}
 	if r.lag.Behind(key, summary.ResourceVersion) {
 		return reconcile.Result{}, nil
@@ -118,15 +117,9 @@ func (r *Reconciler) Reconcile(ctx context.Context, key client.ObjectKey) (recon
 
 	// A summary is derived data, and counts only as far as its profile backs it.
 	profileID, clusterID, genuine := fleet.PairOf(summary)
-	cluster, err := r.Clusters.Get(ctx, clusterID)
-	if err != nil {
-		return reconcile.Result{}, err
-	}
-	profile, err := fleet.GetProfile(ctx, r.Client, profileID, client.UnsafeDisableDeepCopy)
-	if err != nil {
-		return reconcile.Result{}, err
-	}
+	cluster, profile := r.Clusters.Get(clusterID), r.Profiles.Get(profileID)
 	backed := genuine && profile != nil && cluster != nil && !cluster.Deleting() && cluster.Object.GetUID() == summary.Spec.ClusterUID
+	var err error
 	switch p, deleted := (pair{summary: summary, profile: profile, cluster: cluster}), summary.DeletionTimestamp != nil; {
 	case !backed && deleted:
 		err = r.release(ctx, summary)
@@ -162,10 +155,7 @@ func (r *Reconciler) deploy(ctx context.Context, p pair) error {
 	} else if rendered, renderErr = r.render(ctx, p); rendered == nil {
 		return renderErr
 	}
-	outcomes, err := r.stage(ctx, p, rendered)
-	if err != nil {
-		return err
-	}
+	outcomes := r.stage(p, rendered)
 	progress := p.box.Progress(p.inPlan())
 	if !rendered.whole.DryRun {
 		return cmp.Or(r.writeReport(ctx, p.summary, nil), r.writeProgress(ctx, p, deploymentStatus(p, outcomes, progress, r.Key)), renderErr)

@@ -1,7 +1,6 @@
 package summary
 
 import (
-	"context"
 	"slices"
 
 	configv1 "capstan.dev/capstan/api/config/v1beta1"
@@ -14,11 +13,8 @@ import (
 const onTheHub = "on the hub: "
 
 // stage applies a render's Local items, and offers for the Plan each feature whose Local items are provisioned.
-func (r *Reconciler) stage(ctx context.Context, p pair, rendered *rendering) ([]outcome, error) {
-	awaited, err := r.obstaclesOnHub(ctx, p, rendered)
-	if err != nil {
-		return nil, err
-	}
+func (r *Reconciler) stage(p pair, rendered *rendering) []outcome {
+	awaited := r.obstaclesOnHub(p, rendered)
 	staged, outcomes := rendered.whole, make([]outcome, len(rendered.features))
 	for i, feature := range rendered.features {
 		outcomes[i].featureRender = feature
@@ -49,7 +45,7 @@ func (r *Reconciler) stage(ctx context.Context, p pair, rendered *rendering) ([]
 	p.share.Protect(p.profile.GetSpec().Removal.Protected)
 	staged.Features = r.sharedOffers.Share(staged.Revision, staged.Features)
 	p.box.Stage(rendered.profile, &staged)
-	return outcomes, nil
+	return outcomes
 }
 
 func (o outcome) waitsForHub() bool {
@@ -57,23 +53,20 @@ func (o outcome) waitsForHub() bool {
 }
 
 // obstaclesOnHub lists what a change to Local items has to wait for. The Plan makes the same demands of the Remote ones.
-func (r *Reconciler) obstaclesOnHub(ctx context.Context, p pair, rendered *rendering) (awaited []string, _ error) {
+func (r *Reconciler) obstaclesOnHub(p pair, rendered *rendering) (awaited []string) {
 	if rendered.whole.DryRun || !slices.ContainsFunc(rendered.features, func(o featureRender) bool { return o.local != nil && !p.hasOrdered(*o.local) }) {
-		return nil, nil
+		return nil
 	}
-	catalog, err := r.Selection.ReadCatalog(ctx, r.Client, p.cluster.ID.Namespace)
 	switch {
-	case err != nil:
-		return nil, err
 	case p.suspension() != "":
-		return []string{"the end of the pause"}, nil
-	case reconciling.IsStalled(p.profile), catalog.Judge(p.profile, p.cluster, p.summary) != selection.Wanted:
-		return []string{"the profile to be valid and to match the cluster"}, nil
+		return []string{"the end of the pause"}
+	case reconciling.IsStalled(p.profile), r.catalogFor(p).Judge(p.profile, p.cluster, p.summary) != selection.Wanted:
+		return []string{"the profile to be valid and to match the cluster"}
 	}
 	for _, prerequisite := range p.box.Unmet(rendered.whole.DependsOn) {
 		awaited = append(awaited, notProvisioned(prerequisite))
 	}
-	return awaited, nil
+	return awaited
 }
 
 // hasOrdered reports whether the hub has been told to be as a render of Local items says.

@@ -25,10 +25,7 @@ import (
 
 // finalize deals with a summary that has been deleted. That alone orders nothing.
 func (r *Reconciler) finalize(ctx context.Context, p pair) error {
-	catalog, err := r.catalogFor(ctx, p)
-	if err != nil {
-		return err
-	}
+	catalog := r.catalogFor(p)
 	switch catalog.Judge(p.profile, p.cluster, p.summary) {
 	case selection.Unwanted:
 		return r.withdraw(ctx, p)
@@ -47,11 +44,11 @@ func (r *Reconciler) finalize(ctx context.Context, p pair) error {
 }
 
 // catalogFor spares reading all profiles for one that is being deleted, on whose verdicts no other has a say.
-func (r *Reconciler) catalogFor(ctx context.Context, p pair) (*selection.Catalog, error) {
+func (r *Reconciler) catalogFor(p pair) *selection.Catalog {
 	if p.profile.GetDeletionTimestamp() != nil {
-		return selection.NewCatalog(nil, nil, r.Selection), nil
+		return selection.NewCatalog(nil, nil, r.Profiles.Rules)
 	}
-	return r.Selection.ReadCatalog(ctx, r.Client, p.cluster.ID.Namespace)
+	return r.Profiles.Catalog(p.cluster.ID.Namespace)
 }
 
 // hold keeps a deleted summary, and all that it stands for, unless its withdrawal has already begun.

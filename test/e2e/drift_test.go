@@ -11,6 +11,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	configv1 "capstan.dev/capstan/api/config/v1beta1"
+	"capstan.dev/capstan/pkg/inventory"
 	"capstan.dev/capstan/test/sandbox"
 )
 
@@ -201,7 +202,7 @@ var _ = Describe("What is not drift", func() {
 			Eventually(p.feature(alpha, feature)).Should(showDrift("canary", configv1.DriftRepaired))
 			Consistently(p.feature(alpha, feature)).Should(HaveField("Drift", HaveLen(1)))
 			Expect(writes().Where(func(request sandbox.Request) bool {
-				return inOwnNamespace(request) || request.Resource == "namespaces" && request.Name == id
+				return inOwnNamespace(request) || request.Name == id
 			})).To(HaveEach(HaveField("Name", "canary")))
 		}
 	}
@@ -280,8 +281,8 @@ var _ = Describe("What is not drift", func() {
 	inEveryFeature("a finished Job that is cleaned up", func(feature configv1.FeatureID) {
 		_, expectNoDrift := provisionWatched(feature, "", job("once"))
 		Eventually(alpha.job("once").field).WithArguments("status.succeeded").Should(Equal(int64(1)))
-		// Nothing shows that the agent has seen the Job end. A round trip through the hub takes far longer.
-		alpha.catchUp()
+		Eventually(alpha.inventory).Should(HaveField("Records", ContainElement(HaveField("Items",
+			HaveKeyWithValue(inventory.ID{Group: "batch", Kind: "Job", Namespace: id, Name: "once"}, HaveField("Finished", true))))))
 
 		alpha.job("once").delete()
 		expectNoDrift()

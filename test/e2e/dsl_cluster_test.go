@@ -11,9 +11,12 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	libv1 "capstan.dev/capstan/api/lib/v1beta1"
+	"capstan.dev/capstan/pkg/content"
+	"capstan.dev/capstan/pkg/inventory"
 	"capstan.dev/capstan/test/sandbox"
 )
 
@@ -158,6 +161,21 @@ func (c *cluster) revisions() []string {
 		revisions = append(revisions, fmt.Sprintf("%s.v%s %s", record.Labels["name"], record.Labels["version"], record.Labels["status"]))
 	}
 	return revisions
+}
+
+func (c *cluster) secretsIn(namespace string) corev1client.SecretInterface {
+	GinkgoHelper()
+	return succeeding(corev1client.NewForConfig(c.Config)).Secrets(namespace)
+}
+
+// storedInventory is where the agent keeps what it owns.
+func (c *cluster) storedInventory() *content.Document[json.RawMessage] {
+	return content.NewDocument[json.RawMessage](c.secretsIn(systemNamespace), "capstan-inventory", inventory.Format)
+}
+
+func (c *cluster) inventory() *inventory.Inventory {
+	GinkgoHelper()
+	return succeeding(inventory.Decode(*succeeding(c.storedInventory().Load(ctx))))
 }
 
 // helmRow is a row of "helm list" or "helm history".

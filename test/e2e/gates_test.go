@@ -7,13 +7,10 @@ import (
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
-	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
 
 	capstanv1 "capstan.dev/capstan/api/capstan/v1alpha1"
 	configv1 "capstan.dev/capstan/api/config/v1beta1"
 	libv1 "capstan.dev/capstan/api/lib/v1beta1"
-	"capstan.dev/capstan/pkg/content"
-	"capstan.dev/capstan/pkg/inventory"
 	"capstan.dev/capstan/test/sandbox"
 )
 
@@ -203,8 +200,7 @@ var _ = Describe("What holds a cluster's engine back", sharingClusters, func() {
 		unchanged := alpha.untouched()
 		alpha.kill()
 
-		secrets := succeeding(corev1client.NewForConfig(alpha.Config)).Secrets(systemNamespace)
-		stored := content.NewDocument[json.RawMessage](secrets, "capstan-inventory", inventory.Format)
+		stored := alpha.storedInventory()
 		sound := succeeding(stored.Load(ctx))
 		Expect(stored.Save(ctx, new(json.RawMessage(`{"records": {"ClusterProfile/web/Helm": null}}`)))).To(Succeed())
 		alpha.start()

@@ -11,7 +11,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	capstanv1 "capstan.dev/capstan/api/capstan/v1alpha1"
@@ -26,10 +25,6 @@ import (
 
 var _ = Describe("Nothing is lost", sharingClusters, func() {
 	withOwnClusters(ownClusters{spokes: 1})
-
-	secretsOf := func(c *cluster, namespace string) corev1client.SecretInterface {
-		return succeeding(corev1client.NewForConfig(c.Config)).Secrets(namespace)
-	}
 
 	Context("when the agent ends in the middle of a Helm action", func() {
 		// Helm never deletes such a hook before it has succeeded, and cannot create it a second time.
@@ -95,7 +90,7 @@ var _ = Describe("Nothing is lost", sharingClusters, func() {
 		alpha.kill()
 
 		hub.object("v1", "Secret", systemNamespace, content.KeySecret).delete()
-		stored := content.NewDocument[json.RawMessage](secretsOf(alpha, systemNamespace), "capstan-inventory", inventory.Format)
+		stored := alpha.storedInventory()
 		earlier := succeeding(inventory.Decode(*succeeding(stored.Load(ctx))))
 		Expect(earlier.Records).To(HaveLen(3))
 		for _, record := range earlier.Records {
@@ -108,9 +103,7 @@ var _ = Describe("Nothing is lost", sharingClusters, func() {
 
 		hub.start()
 		alpha.start()
-		Eventually(func() map[inventory.Owner]*inventory.Record {
-			return succeeding(inventory.Decode(*succeeding(stored.Load(ctx)))).Records
-		}).Should(HaveEach(And(HaveField("Complete", true), HaveField("Feature.Hash", Not(mention("earlier"))))))
+		Eventually(alpha.inventory).Should(HaveField("Records", HaveEach(And(HaveField("Complete", true), HaveField("Feature.Hash", Not(mention("earlier")))))))
 		alpha.catchUp()
 		p.awaitReady()
 		unchanged()
@@ -123,7 +116,7 @@ var _ = Describe("Nothing is lost", sharingClusters, func() {
 		alpha.join()
 		p := provisioned("web", deliverByAll(settingsOf("one")))
 		unchanged := alpha.untouched()
-		published := content.NewDocument[plan.Plan](secretsOf(hub, alpha.agent().Mailbox), mailbox.PlanName, plan.Format)
+		published := content.NewDocument[plan.Plan](hub.secretsIn(alpha.agent().Mailbox), mailbox.PlanName, plan.Format)
 		hashes := func() (hashes []string) {
 			for _, feature := range succeeding(published.Load(ctx)).Entries[0].Features {
 				hashes = append(hashes, feature.Hash)

@@ -3,6 +3,7 @@ package content
 import (
 	"bytes"
 	"compress/gzip"
+	"encoding/binary"
 	"fmt"
 	"io"
 	"sync"
@@ -10,6 +11,8 @@ import (
 
 // A gzip writer holds most of a megabyte of tables.
 var compressors, quickCompressors = poolOf(gzip.DefaultCompression), poolOf(gzip.BestSpeed)
+
+var decompressors = sync.Pool{New: func() any { return new(gzip.Reader) }}
 
 func poolOf(level int) *sync.Pool {
 	return &sync.Pool{New: func() any {
@@ -37,16 +40,23 @@ func compress(pool *sync.Pool, data []byte) []byte {
 
 // Decompress undoes Compress, and refuses to produce more than limit bytes.
 func Decompress(packed []byte, limit int) ([]byte, error) {
-	r, err := gzip.NewReader(bytes.NewReader(packed))
-	if err != nil {
+	r := decompressors.Get().(*gzip.Reader)
+	defer decompressors.Put(r)
+	if err := r.Reset(bytes.NewReader(packed)); err != nil {
 		return nil, fmt.Errorf("%w: %w", ErrCorrupt, err)
 	}
-	data, err := io.ReadAll(io.LimitReader(r, int64(limit)+1))
-	if err != nil {
+	data := bytes.NewBuffer(make([]byte, 0, min(sizeHint(packed), limit)+bytes.MinRead))
+	if _, err := data.ReadFrom(io.LimitReader(r, int64(limit)+1)); err != nil {
 		return nil, fmt.Errorf("%w: %w", ErrCorrupt, err)
 	}
-	if len(data) > limit {
+	if data.Len() > limit {
 		return nil, fmt.Errorf("%w: it unpacks to more than %d bytes", ErrCorrupt, limit)
 	}
-	return data, nil
+	return data.Bytes(), nil
+}
+
+// sizeHint reads the size with which a gzip stream ends, and believes no more than is likely. The stream must have a header.
+func sizeHint(packed []byte) int {
+	const likelyRatio = 64
+	return int(min(int64(binary.LittleEndian.Uint32(packed[len(packed)-4:])), likelyRatio*int64(len(packed))))
 }

@@ -14,6 +14,7 @@ import (
 // all the time, and a large one, whose heap is nearly all cache, take twice what it needs.
 const (
 	minHeadroom      = 96 << 20
+	maxHeadroom      = 320 << 20
 	minGrowthPercent = 40
 	maxGrowthPercent = 400
 )
@@ -34,5 +35,6 @@ func paceCollection(ctx context.Context) {
 }
 
 func growthPercent(live uint64) int {
-	return int(min(max(100*minHeadroom/max(live, 1), minGrowthPercent), maxGrowthPercent))
+	headroom := min(max(live, minHeadroom), maxHeadroom)
+	return int(min(max(100*headroom/max(live, 1), minGrowthPercent), maxGrowthPercent))
 }

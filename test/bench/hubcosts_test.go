@@ -29,6 +29,7 @@ func TestTheHubsCosts(t *testing.T) {
 	g.Expect(err).NotTo(HaveOccurred())
 
 	t.Run("profiles that change together share Plans and Reports", func(t *testing.T) { changeTogether(t, f) })
+	t.Run("a change wakes only what it bears on", func(t *testing.T) { wakeLittle(t, f) })
 	t.Run("a failure on every cluster keeps status small", func(t *testing.T) { failEverywhere(t, f) })
 	t.Run("clusters that are not ready cause no work", func(t *testing.T) { stayNotReady(t, f) })
 }
@@ -81,6 +82,33 @@ func changeTogether(t *testing.T, f *simulatedFleet) {
 	}
 	// Each cluster also has a Plan and a ClusterConfiguration, and each profile two revisions.
 	g.Expect(added).To(BeNumerically("<=", pairs+2*clusters+4*w.profiles), "objects")
+	f.remove(ctx, g, w)
+}
+
+// wakeLittle uses OneTime profiles, whose edits change no summary.
+func wakeLittle(t *testing.T, f *simulatedFleet) {
+	g, ctx, w := NewWithT(t), t.Context(), f.workload(3)
+	g.Expect(f.connect(ctx, trouble{})).To(Succeed())
+	for i := range w.profiles {
+		profile := w.profile(i, 0)
+		profile.Spec.SyncMode = configv1.SyncModeOneTime
+		g.Expect(f.hub.Create(ctx, profile)).To(Succeed())
+	}
+	reconcilesOf := func(change error) map[string]int {
+		g.Expect(errors.Join(change, f.awaitProfiles(ctx, isReady), f.awaitRest(ctx))).To(Succeed())
+		counts, err := f.metrics.reconciles(ctx)
+		g.Expect(err).NotTo(HaveOccurred())
+		return counts
+	}
+	atRest := reconcilesOf(f.summaries.await(ctx, f.limit, w.allProvisioned(len(f.agents), 0)))
+
+	edited := reconcilesOf(w.changeAll(ctx, 1))
+	g.Expect(edited["profile"]).To(BeNumerically(">", atRest["profile"]))
+	g.Expect(edited).To(And(HaveKeyWithValue("summary", atRest["summary"]), HaveKeyWithValue("delivery", atRest["delivery"])))
+
+	labelled := reconcilesOf(f.addLabel(ctx, f.agents[0], "unread"))
+	g.Expect(labelled["summary"]).To(BeNumerically(">", edited["summary"]))
+	g.Expect(labelled).To(HaveKeyWithValue("profile", edited["profile"]))
 	f.remove(ctx, g, w)
 }
 

@@ -12,7 +12,9 @@ import (
 
 	"golang.org/x/sync/errgroup"
 	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/wait"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	configv1 "capstan.dev/capstan/api/config/v1beta1"
 	libv1 "capstan.dev/capstan/api/lib/v1beta1"
@@ -120,6 +122,12 @@ func (f *simulatedFleet) close() error {
 
 func (f *simulatedFleet) workload(profiles int) workload {
 	return workload{hub: f.hub.Cluster, profiles: profiles, repository: f.charts.URL()}
+}
+
+func (f *simulatedFleet) addLabel(ctx context.Context, agent *simulatedAgent, label string) error {
+	cluster := &libv1.SveltosCluster{}
+	cluster.Namespace, cluster.Name = simulatedNamespace, agent.name
+	return f.hub.Patch(ctx, cluster, client.RawPatch(types.MergePatchType, fmt.Appendf(nil, `{"metadata":{"labels":{%q:"true"}}}`, label)))
 }
 
 // connect starts every agent at the same moment, with a new connection and no token, and returns once each has answered its Plan.

@@ -13,12 +13,9 @@ import (
 	"time"
 
 	. "github.com/onsi/gomega"
-	"k8s.io/apimachinery/pkg/types"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	capstanv1 "capstan.dev/capstan/api/capstan/v1alpha1"
 	configv1 "capstan.dev/capstan/api/config/v1beta1"
-	libv1 "capstan.dev/capstan/api/lib/v1beta1"
 	"capstan.dev/capstan/pkg/fleet"
 	"capstan.dev/capstan/pkg/task"
 )
@@ -248,10 +245,8 @@ func (t *trial) inspect(ctx context.Context) error {
 func (t *trial) labelOne(ctx context.Context) (time.Duration, error) {
 	// They are taken from the far end, which a rollout reaches last.
 	t.labelled++
-	cluster := &libv1.SveltosCluster{}
-	cluster.Namespace, cluster.Name = simulatedNamespace, t.agents[len(t.agents)-t.labelled].name
 	start := time.Now()
-	if err := t.hub.Patch(ctx, cluster, client.RawPatch(types.MergePatchType, fmt.Appendf(nil, `{"metadata":{"labels":{%q:"true"}}}`, extraLabel))); err != nil {
+	if err := t.addLabel(ctx, t.agents[len(t.agents)-t.labelled], extraLabel); err != nil {
 		return 0, err
 	}
 	err := t.summaries.await(ctx, t.limit, func(c census) bool { return c.provisioned(t.work.profiles, 0) == t.labelled })

@@ -85,9 +85,8 @@ func freeze(old *plan.Plan, orders orders) *plan.Plan {
 // next puts in what is not worth a write of its own only if the Plan is being written anyway.
 func next(old *plan.Plan, orders orders, report *plan.Report, writing bool) *plan.Plan {
 	composed := &plan.Plan{Epoch: old.Epoch, Sequence: old.Sequence, Lineage: old.Lineage, Steering: old.Steering, Labels: old.Labels, Checks: old.Checks}
-	byProfile := make(map[plan.Profile]share, len(orders.shares))
+	composed.Entries = slices.Grow(composed.Entries, len(old.Entries))
 	for _, s := range orders.shares {
-		byProfile[s.profile] = s
 		if s.withdrawal != nil {
 			composed.Withdrawals = append(composed.Withdrawals, *s.withdrawal)
 		} else if entry := s.entry(old, writing); entry != nil {
@@ -98,6 +97,15 @@ func next(old *plan.Plan, orders orders, report *plan.Report, writing bool) *pla
 			composed.Entries = append(composed.Entries, *entry)
 		}
 	}
+	slices.SortFunc(composed.Entries, func(a, b plan.Entry) int { return a.Profile.Compare(b.Profile) })
+	if len(composed.Withdrawals)+len(old.Withdrawals) == 0 {
+		return composed
+	}
+
+	byProfile := make(map[plan.Profile]share, len(orders.shares))
+	for _, s := range orders.shares {
+		byProfile[s.profile] = s
+	}
 	// A withdrawal stays until it is carried out and its summary has seen that, unless its profile returns.
 	othersToGo := !writing && len(composed.Withdrawals) > 0
 	for _, withdrawal := range old.Withdrawals {
@@ -107,7 +115,6 @@ func next(old *plan.Plan, orders orders, report *plan.Report, writing bool) *pla
 			composed.Withdrawals = append(composed.Withdrawals, withdrawal)
 		}
 	}
-	slices.SortFunc(composed.Entries, func(a, b plan.Entry) int { return a.Profile.Compare(b.Profile) })
 	slices.SortFunc(composed.Withdrawals, func(a, b plan.Withdrawal) int { return a.Profile.Compare(b.Profile) })
 
 	for i := range composed.Withdrawals {

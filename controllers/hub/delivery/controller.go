@@ -9,17 +9,10 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/util/resourceversion"
-	"k8s.io/client-go/util/workqueue"
-	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/event"
 	"sigs.k8s.io/controller-runtime/pkg/log"
-	"sigs.k8s.io/controller-runtime/pkg/manager"
-	"sigs.k8s.io/controller-runtime/pkg/predicate"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
-	capstanv1 "capstan.dev/capstan/api/capstan/v1alpha1"
-	configv1 "capstan.dev/capstan/api/config/v1beta1"
 	"capstan.dev/capstan/controllers/hub/directory"
 	"capstan.dev/capstan/controllers/hub/inputs"
 	"capstan.dev/capstan/controllers/hub/reconciling"
@@ -29,7 +22,6 @@ import (
 	"capstan.dev/capstan/pkg/mailbox"
 	"capstan.dev/capstan/pkg/plan"
 	"capstan.dev/capstan/pkg/render"
-	"capstan.dev/capstan/pkg/selection"
 )
 
 // +kubebuilder:rbac:groups="",resources=secrets,verbs=get;list;watch;create;update;delete
@@ -48,55 +40,6 @@ type Reconciler struct {
 	// Inputs and Features are for learning what a revision names before a cluster's turn has come.
 	Inputs   *inputs.Live
 	Features []render.Feature
-}
-
-// SetupWithManager adds the controller.
-func (r *Reconciler) SetupWithManager(mgr manager.Manager) error {
-	r.Revisions.OnPublish(func(profile fleet.ProfileID) {
-		ids := r.Office.mentioning(profile.InPlan())
-		r.Office.staged.WakeLater(editDelay(len(ids)), ids...)
-	})
-	mentioning := reconciling.Enqueue(func(_ context.Context, profile client.Object) []fleet.ClusterID {
-		return r.Office.mentioning(fleet.ProfileIDOf(profile).InPlan())
-	})
-	mentioningLater := reconciling.Handle(func(_ context.Context, profile client.Object, queue workqueue.TypedRateLimitingInterface[fleet.ClusterID]) {
-		ids := r.Office.mentioning(fleet.ProfileIDOf(profile).InPlan())
-		reconciling.AddLater(queue, editDelay(len(ids)), ids...)
-	})
-	specChanged := predicate.Or[client.Object](predicate.GenerationChangedPredicate{}, predicate.AnnotationChangedPredicate{})
-	edited, marked := builder.WithPredicates(predicate.GenerationChangedPredicate{}), builder.WithPredicates(isMarked())
-	isStatus := predicate.NewPredicateFuncs(func(report client.Object) bool { return report.GetName() != mailbox.HoldingsName })
-	isPlan := predicate.NewPredicateFuncs(func(secret client.Object) bool { return secret.GetName() == mailbox.PlanName })
-	isPlan.DeleteFunc = func(e event.DeleteEvent) bool {
-		return e.Object.GetName() == mailbox.PlanName && r.Office.doubt(e.Object.GetNamespace())
-	}
-
-	return reconciling.NewController[fleet.ClusterID](mgr, "delivery", 8).
-		WatchesRawSource(&r.Office.staged).
-		WatchesRawSource(directory.Source(r.Clusters, directory.Itself)).
-		Watches(&configv1.ClusterSummary{}, reconciling.Enqueue(func(_ context.Context, summary client.Object) []fleet.ClusterID {
-			_, cluster, _ := fleet.PairOf(summary.(*configv1.ClusterSummary))
-			return []fleet.ClusterID{cluster}
-		}), builder.WithPredicates(specChanged)).
-		Watches(&configv1.ClusterProfile{}, mentioningLater, edited).
-		Watches(&configv1.Profile{}, mentioningLater, edited).
-		Watches(&configv1.ClusterProfile{}, mentioning, marked).
-		Watches(&configv1.Profile{}, mentioning, marked).
-		Watches(&capstanv1.Report{}, reconciling.Enqueue(r.Clusters.InMailbox), builder.WithPredicates(isStatus)).
-		Watches(inputs.Metadata(render.SecretKind), reconciling.Enqueue(r.Clusters.InMailbox), builder.WithPredicates(isPlan)).
-		Complete(reconciling.Quiet(r))
-}
-
-// editDelay has profiles that are edited together looked at together. What an edit deploys does not wait for it, since a render wakes its cluster.
-func editDelay(clusters int) time.Duration {
-	return planInterval + time.Duration(clusters)*time.Millisecond
-}
-
-// isMarked passes the changes to a profile's standing that come without a new spec, and a pause even with one.
-func isMarked() predicate.Predicate {
-	withoutSpec := predicate.And(reconciling.StandingChanged(), predicate.Not[client.Object](predicate.GenerationChangedPredicate{}))
-	isSuspended := predicate.NewPredicateFuncs(func(profile client.Object) bool { return selection.IsSuspended(profile.(configv1.AnyProfile), nil) })
-	return predicate.Or(withoutSpec, predicate.And[client.Object](predicate.GenerationChangedPredicate{}, isSuspended))
 }
 
 // Reconcile implements reconcile.TypedReconciler.

@@ -8,6 +8,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/event"
 
 	configv1 "capstan.dev/capstan/api/config/v1beta1"
+	"capstan.dev/capstan/controllers/hub/reconciling"
 )
 
 func TestWhichChangesToAProfileReachPlansAtOnce(t *testing.T) {
@@ -25,7 +26,7 @@ func TestWhichChangesToAProfileReachPlansAtOnce(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			before, after := &configv1.ClusterProfile{ObjectMeta: metav1.ObjectMeta{Generation: 1}}, &configv1.ClusterProfile{ObjectMeta: c.after}
-			NewWithT(t).Expect(isMarked().Update(event.UpdateEvent{ObjectOld: before, ObjectNew: after})).To(Equal(c.atOnce))
+			NewWithT(t).Expect(isMarked(reconciling.TermsChanged()).Update(event.UpdateEvent{ObjectOld: before, ObjectNew: after})).To(Equal(c.atOnce))
 		})
 	}
 }

@@ -122,13 +122,13 @@ func (o *Office) close(id fleet.ClusterID) {
 	delete(o.boxes, id)
 }
 
-// mentioning lists the clusters whose Plan has an entry or a withdrawal for a profile.
-func (o *Office) mentioning(profile plan.Profile) (ids []fleet.ClusterID) {
+// where lists the clusters whose published Plans pass a test.
+func (o *Office) where(test func(*plan.Plan) bool) (ids []fleet.ClusterID) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	for id, box := range o.boxes {
 		box.mu.Lock()
-		if p := box.published; p != nil && (p.Entry(profile) != nil || p.Withdrawal(profile) != nil) {
+		if box.published != nil && test(box.published) {
 			ids = append(ids, id)
 		}
 		box.mu.Unlock()

@@ -9,7 +9,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	configv1 "capstan.dev/capstan/api/config/v1beta1"
-	"capstan.dev/capstan/controllers/hub/reconciling"
 	"capstan.dev/capstan/pkg/fleet"
 	"capstan.dev/capstan/pkg/untracked"
 )
@@ -44,17 +43,6 @@ func (c change) result() *configv1.ClusterSummary {
 	return result
 }
 
-// isIdle reports whether an update would leave the summary as it is. It overwrites scratch, which spares an allocation for each cluster.
-func (c change) isIdle(scratch *configv1.ClusterSummary) bool {
-	if c.from == nil {
-		return false
-	}
-	*scratch = *c.from
-	c.edit(scratch)
-	return c.from.Spec.Revision == scratch.Spec.Revision &&
-		reconciling.Same(&c.from.Spec, &scratch.Spec) && reconciling.Same(&c.from.ObjectMeta, &scratch.ObjectMeta)
-}
-
 // write returns what the cache should come to show, if anything.
 func (r *Reconciler) write(ctx context.Context, c change) (*write, error) {
 	if c.edit == nil {
@@ -64,9 +52,10 @@ func (r *Reconciler) write(ctx context.Context, c change) (*write, error) {
 		return &write{key: client.ObjectKeyFromObject(c.from), at: time.Now()}, nil
 	}
 	if c.from != nil {
-		written := c.result().DeepCopy()
-		written.ManagedFields = untracked.Fields()
-		if err := r.Client.Patch(ctx, written, client.MergeFrom(c.from)); err != nil {
+		// A status is long, and would be encoded and compared only to be found the same.
+		from, written := *c.from, c.result()
+		from.Status, written.Status, written.ManagedFields = configv1.ClusterSummaryStatus{}, configv1.ClusterSummaryStatus{}, untracked.Fields()
+		if err := r.Wire.Patch(ctx, written, client.MergeFrom(&from)); err != nil {
 			return nil, client.IgnoreNotFound(err)
 		}
 		return wrote(written), nil

@@ -80,6 +80,7 @@ func (r *Reconciler) Reconcile(ctx context.Context, id fleet.ProfileID) (reconci
 		return reconcile.Result{}, r.clearAway(id)
 	}
 	mem := r.memoryOf(profile)
+	mem.byStandingAlone.Store(false)
 	mem.summaryWrites = append(mem.summaryWrites, written...)
 	if lag, err := r.cacheLag(ctx, mem, profile); lag > 0 || err != nil {
 		return reconcile.Result{RequeueAfter: lag}, err
@@ -96,8 +97,8 @@ func (r *Reconciler) Reconcile(ctx context.Context, id fleet.ProfileID) (reconci
 	}
 	seen := r.observe(ctx, mem, profile, summaries)
 	result, err := r.act(ctx, mem, profile, seen)
-	result.Priority = new(0) // Or a profile that was served first once would be for all of its rollout.
-	return result, err
+	mem.byStandingAlone.Store(err == nil && seen.latest != nil && len(mem.contents)+len(mem.outlines) == 0 && profile.GetSpec().Rollout.OrderBy == "")
+	return reconciling.InTurn(result), err
 }
 
 // clearAway is for a profile that is gone. If it leaves summaries, its finalizer was taken off, and deleting them orders nothing.

@@ -22,7 +22,7 @@ type facts struct {
 	ctx     context.Context //nolint:containedctx // It lives no longer than one reconcile.
 	mem     *memory
 	profile configv1.AnyProfile
-	members map[fleet.ClusterID]member
+	roster  roster
 
 	// needNoContent holds the revisions for which nothing is frozen per cluster.
 	needNoContent sets.Set[string]
@@ -91,7 +91,7 @@ func (f *facts) Content(id fleet.ClusterID, revisionID string) (string, bool) {
 		f.needNoContent.Insert(revisionID)
 		return "", true
 	}
-	m, key := f.members[id], readingKey{cluster: id, Version: rollout.Version{Revision: revisionID}}
+	m, key := f.roster.member(id), readingKey{cluster: id, Version: rollout.Version{Revision: revisionID}}
 	f.asked.Insert(key)
 	if version := m.cluster.Object.GetResourceVersion(); !f.mem.contents[key].holdsFor(version) {
 		next := &reading[frozenContent]{reader: f.newReader(f.profile), clusterVersion: version}
@@ -155,7 +155,7 @@ func (f *facts) Drops(id fleet.ClusterID, from, to rollout.Version) (items []str
 
 // outlineOf renders once for all clusters, unless the result can depend on which.
 func (f *facts) outlineOf(id fleet.ClusterID, version rollout.Version) (*reading[render.Outline], error) {
-	cluster, own, shared := f.members[id].cluster, readingKey{id, version}, readingKey{Version: version}
+	cluster, own, shared := f.roster.member(id).cluster, readingKey{id, version}, readingKey{Version: version}
 	f.asked.Insert(own, shared)
 	if known := f.mem.outlines[shared]; known.holdsFor("") {
 		return known, nil

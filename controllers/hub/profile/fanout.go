@@ -7,6 +7,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 
 	configv1 "capstan.dev/capstan/api/config/v1beta1"
+	"capstan.dev/capstan/controllers/hub/reconciling"
 	"capstan.dev/capstan/pkg/fleet"
 	"capstan.dev/capstan/pkg/rollout"
 )
@@ -31,9 +32,13 @@ func fanOut(profile configv1.AnyProfile, seen *observation) []change {
 		if m.summary != nil && (!follows || place.Version == versionOf(m.summary) && isFinal(spec.SyncMode, m.summary)) {
 			spec = &m.summary.Spec.ClusterProfileSpec
 		}
-		if c := owner.assign(m, spec, place); !c.isIdle(&scratch) {
-			changes = append(changes, c)
+		if m.summary != nil {
+			scratch = *m.summary
+			if owner.put(&scratch, m.cluster, spec, place); isSame(m.summary, &scratch) {
+				continue
+			}
 		}
+		changes = append(changes, owner.assign(m, spec, place))
 	}
 	return slices.Concat(changes, seen.withdrawal.changes, deletions(seen.strays))
 }
@@ -62,29 +67,40 @@ func ownerOf(profile configv1.AnyProfile) *owner {
 	}}}
 }
 
-// assign returns the change that puts a member's summary at its place. The result shares memory with the spec.
+// assign returns the change that puts a member's summary at its place.
 func (o *owner) assign(m member, spec *configv1.ProfileSpec, place rollout.Place) change {
-	cluster, clusterUID := m.cluster.ID, m.cluster.Object.GetUID()
-	return change{cluster: cluster, from: m.summary, turn: place.Record.Turn == configv1.TurnUpdating, edit: func(summary *configv1.ClusterSummary) {
-		if summary.Name == "" {
-			key := fleet.SummaryKey(o.id, cluster)
-			summary.Namespace, summary.Name = key.Namespace, key.Name
-		}
-		for label, value := range o.labels {
-			setLabel(summary, label, value)
-		}
-		setLabel(summary, configv1.ClusterNameLabel, fleet.LabelValue(cluster.Name))
-		setLabel(summary, configv1.ClusterTypeLabel, string(cluster.Type))
-		if !slices.Contains(summary.Finalizers, configv1.ClusterSummaryFinalizer) {
-			summary.Finalizers = append(slices.Clip(summary.Finalizers), configv1.ClusterSummaryFinalizer)
-		}
-		summary.OwnerReferences = o.references
-		summary.Spec = configv1.ClusterSummarySpec{
-			ClusterNamespace: cluster.Namespace, ClusterName: cluster.Name, ClusterType: cluster.Type, ClusterUID: clusterUID,
-			Profile:  configv1.ProfileReference{Kind: o.id.Kind(), Name: o.id.Name},
-			Revision: place.Revision, ClusterContent: place.Content, Rollout: place.Record, ClusterProfileSpec: *spec,
-		}
+	cluster := m.cluster
+	return change{cluster: cluster.ID, from: m.summary, turn: place.Record.Turn == configv1.TurnUpdating, edit: func(summary *configv1.ClusterSummary) {
+		o.put(summary, cluster, spec, place)
 	}}
+}
+
+// put is the edit of such a change. The summary comes to share memory with the spec.
+func (o *owner) put(summary *configv1.ClusterSummary, cluster *fleet.Cluster, spec *configv1.ProfileSpec, place rollout.Place) {
+	id := cluster.ID
+	if summary.Name == "" {
+		key := fleet.SummaryKey(o.id, id)
+		summary.Namespace, summary.Name = key.Namespace, key.Name
+	}
+	for label, value := range o.labels {
+		setLabel(summary, label, value)
+	}
+	setLabel(summary, configv1.ClusterNameLabel, fleet.LabelValue(id.Name))
+	setLabel(summary, configv1.ClusterTypeLabel, string(id.Type))
+	if !slices.Contains(summary.Finalizers, configv1.ClusterSummaryFinalizer) {
+		summary.Finalizers = append(slices.Clip(summary.Finalizers), configv1.ClusterSummaryFinalizer)
+	}
+	summary.OwnerReferences = o.references
+	summary.Spec = configv1.ClusterSummarySpec{
+		ClusterNamespace: id.Namespace, ClusterName: id.Name, ClusterType: id.Type, ClusterUID: cluster.Object.GetUID(),
+		Profile:  configv1.ProfileReference{Kind: o.id.Kind(), Name: o.id.Name},
+		Revision: place.Revision, ClusterContent: place.Content, Rollout: place.Record, ClusterProfileSpec: *spec,
+	}
+}
+
+// isSame leaves status aside.
+func isSame(a, b *configv1.ClusterSummary) bool {
+	return a.Spec.Revision == b.Spec.Revision && reconciling.Same(&a.Spec, &b.Spec) && reconciling.Same(&a.ObjectMeta, &b.ObjectMeta)
 }
 
 // setLabel leaves the map that the summary has as it is, since that may be the cache's.

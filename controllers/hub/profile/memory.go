@@ -2,6 +2,7 @@ package profile
 
 import (
 	"context"
+	"sync/atomic"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -29,6 +30,9 @@ type memory struct {
 
 	counts        counts
 	lastDeparture time.Time
+
+	// byStandingAlone is set between reconciles if the last one read no more of any cluster than standsTheSame compares. Events read it too.
+	byStandingAlone atomic.Bool
 }
 
 func (r *Reconciler) memoryOf(profile configv1.AnyProfile) *memory {
@@ -40,6 +44,12 @@ func (r *Reconciler) memoryOf(profile configv1.AnyProfile) *memory {
 		r.memories[id] = &memory{uid: profile.GetUID(), contents: readings[frozenContent]{}, outlines: readings[render.Outline]{}}
 	}
 	return r.memories[id]
+}
+
+func (r *Reconciler) goesByStandingAlone(id fleet.ProfileID) bool {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.memories[id] != nil && r.memories[id].byStandingAlone.Load()
 }
 
 func (r *Reconciler) forget(id fleet.ProfileID) {

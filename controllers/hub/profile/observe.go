@@ -117,14 +117,13 @@ func (r *Reconciler) decide(ctx context.Context, mem *memory, profile configv1.A
 	mode := latest.revision.Spec.SyncMode
 	answers := &facts{
 		Reconciler: r, ctx: ctx, mem: mem, profile: profile,
-		members: make(map[fleet.ClusterID]member, len(seen.members)), needNoContent: sets.New[string](), asked: sets.New[readingKey](),
+		roster: seen.roster, needNoContent: sets.New[string](), asked: sets.New[readingKey](),
 	}
 	input := rollout.Input{
 		Profile: profile, Latest: latest.id, Changes: changes, DryRun: mode == configv1.SyncModeDryRun,
 		Members: make([]rollout.Member, 0, len(seen.members)), Facts: answers, Started: r.AtWorkSince(), Now: time.Now(),
 	}
 	for _, m := range seen.members {
-		answers.members[m.cluster.ID] = m
 		input.Members = append(input.Members, m.standing(profile, mode))
 	}
 	decision := rollout.Decide(input)

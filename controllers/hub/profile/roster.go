@@ -82,6 +82,12 @@ func newRoster(id fleet.ProfileID, clusters []*fleet.Cluster, summaries []*confi
 	return r
 }
 
+// member returns the one of a cluster, which must be there.
+func (r roster) member(id fleet.ClusterID) member {
+	i, _ := slices.BinarySearchFunc(r.members, id, func(m member, id fleet.ClusterID) int { return m.cluster.ID.Compare(id) })
+	return r.members[i]
+}
+
 // standing returns a member as a rollout sees it, under a revision of the given mode.
 func (m member) standing(profile configv1.AnyProfile, mode configv1.SyncMode) rollout.Member {
 	// A window that closes on a broken cluster must not pass its slot on.
@@ -101,6 +107,13 @@ func (m member) standing(profile configv1.AnyProfile, mode configv1.SyncMode) ro
 		standing.Health, standing.Trouble = m.health()
 	}
 	return standing
+}
+
+// standsTheSame reports whether two readings of a cluster, which may be nil, make the same member, but for its labels.
+// A window moves with the time, which is the same for both.
+func standsTheSame(before, after *fleet.Cluster) bool {
+	return before != nil && after != nil && before.Agent == after.Agent && before.Object.GetUID() == after.Object.GetUID() &&
+		before.Deleting() == after.Deleting() && before.Frozen() == after.Frozen() && before.Window.Opens.IsZero() && after.Window.Opens.IsZero()
 }
 
 // health believes a summary only about its very version, which a later generation still has once its turn has passed.

@@ -32,7 +32,9 @@ func rollUp(profile configv1.AnyProfile, seen *observation) configv1.ProfileStat
 	status, t := decisions(profile, seen), count(profile, seen)
 	status.ObservedGeneration, status.ObservedPromotion = profile.GetGeneration(), profile.GetAnnotations()[capstanv1.PromotedAnnotation]
 	status.ObservedRequests = rollout.RequestsOf(profile)
-	for _, m := range seen.members[:min(len(seen.members), maxMatchingClusters)] {
+	listed := seen.members[:min(len(seen.members), maxMatchingClusters)]
+	status.MatchingClusters = slices.Grow(status.MatchingClusters, len(listed))
+	for _, m := range listed {
 		status.MatchingClusters = append(status.MatchingClusters, m.cluster.ID.Reference())
 	}
 	status.Clusters, status.Failures, status.Progress = t.counts, t.failures[:min(len(t.failures), maxFailureGroups)], t.progress

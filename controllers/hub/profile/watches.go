@@ -153,6 +153,8 @@ func (r *Reconciler) clusterChanged(q queue, before, after *fleet.Cluster) {
 			}
 			r.writer.expedite(id, cluster.ID)
 			reconciling.AddFirst(q, id)
+		case standsTheSame(before, after) && judge(before, nil) == selection.Wanted && judge(after, nil) == selection.Wanted && r.goesByStandingAlone(id):
+			// It would look at all of its clusters to find nothing new.
 		// One that holds a withdrawal has clusters that it does not want.
 		case was || is || profile.GetStatus().Clusters.Held > 0:
 			r.addBy(&r.surroundings, q, id)

@@ -10,6 +10,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/controller/priorityqueue"
 	"sigs.k8s.io/controller-runtime/pkg/event"
 	"sigs.k8s.io/controller-runtime/pkg/handler"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 )
 
 const (
@@ -18,6 +19,9 @@ const (
 
 	// urgent is the priority of work that overtakes even that of other single events.
 	urgent = 1
+
+	// ordinary is the priority of a single event's work.
+	ordinary = 0
 
 	// background is the priority of work that nobody is waiting for, or that comes for the whole fleet at once.
 	background = -8
@@ -33,10 +37,16 @@ func add[R comparable](queue workqueue.TypedRateLimitingInterface[R], requests .
 	queue.(priorityqueue.PriorityQueue[R]).AddWithOpts(options, requests...)
 }
 
-// AddFirst queues a request ahead of all others. Its requeues inherit that unless they set a priority.
+// AddFirst queues a request ahead of all others. Its requeues inherit that unless they go through InTurn.
 // The caller must limit how often it does so.
 func AddFirst[R comparable](queue workqueue.TypedRateLimitingInterface[R], request R) {
 	queue.(priorityqueue.PriorityQueue[R]).AddWithOpts(priorityqueue.AddOpts{Priority: new(urgent)}, request)
+}
+
+// InTurn has a result's requeue wait its turn, however the request was queued.
+func InTurn(result reconcile.Result) reconcile.Result {
+	result.Priority = new(ordinary)
+	return result
 }
 
 // AddLater queues requests in the background, after a delay. All events within the delay share one reconcile.

@@ -1,7 +1,12 @@
 package reconciling
 
 import (
+	"maps"
+	"reflect"
+
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/event"
 	"sigs.k8s.io/controller-runtime/pkg/predicate"
@@ -26,4 +31,30 @@ func StandingChanged() predicate.Predicate {
 			return IsStalled(before) != IsStalled(after) || rollout.HoldsBack(before) != rollout.HoldsBack(after) ||
 				rollout.GuardsWithdrawals(before) != rollout.GuardsWithdrawals(after)
 		}})
+}
+
+// TermsChanged passes those of StandingChanged's events that bear even on a cluster where the profile is at rest.
+// An edit to what is deployed does not, since that comes to each cluster with its summary.
+func TermsChanged() predicate.Predicate {
+	return predicate.Funcs{UpdateFunc: func(e event.UpdateEvent) bool {
+		return !reflect.DeepEqual(termsOf(e.ObjectOld.(configv1.AnyProfile)), termsOf(e.ObjectNew.(configv1.AnyProfile)))
+	}}
+}
+
+// terms are what a profile says about its clusters apart from its revisions.
+type terms struct {
+	uid                          types.UID
+	labels, annotations          map[string]string
+	spec                         configv1.ProfileSpec
+	deleting, stalled, holdsBack bool
+}
+
+func termsOf(profile configv1.AnyProfile) terms {
+	spec, annotations := profile.GetSpec(), maps.Clone(profile.GetAnnotations())
+	delete(annotations, corev1.LastAppliedConfigAnnotation) // It changes with every edit.
+	return terms{
+		uid: profile.GetUID(), labels: profile.GetLabels(), annotations: annotations,
+		spec:     configv1.ProfileSpec{SyncMode: spec.SyncMode, DependsOn: spec.DependsOn}.WithReachOf(spec),
+		deleting: profile.GetDeletionTimestamp() != nil, stalled: IsStalled(profile), holdsBack: rollout.HoldsBack(profile),
+	}
 }

@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"slices"
 	"sync"
 	"time"
 
@@ -76,10 +77,11 @@ func (r *Reconciler) SetupWithManager(mgr manager.Manager) error {
 	ofProfile := reconciling.Enqueue(func(_ context.Context, profile client.Object) []client.ObjectKey {
 		return keysOf(r.Summaries.OfProfile(fleet.ProfileIDOf(profile)))
 	})
-	r.Revisions.OnPublish(func(profile fleet.ProfileID) {
-		r.Office.Progressed.WakeAll(keysOf(r.Summaries.OfProfile(profile)))
+	unsettled := reconciling.Enqueue(func(_ context.Context, profile client.Object) []client.ObjectKey {
+		return r.unsettledOf(fleet.ProfileIDOf(profile))
 	})
-	edits := builder.WithPredicates(reconciling.StandingChanged())
+	r.Revisions.OnPublish(func(profile fleet.ProfileID) { r.Office.Progressed.WakeAll(r.unsettledOf(profile)) })
+	terms, standing := builder.WithPredicates(reconciling.TermsChanged()), builder.WithPredicates(reconciling.StandingChanged())
 
 	return reconciling.NewController[client.ObjectKey](mgr, "summary", 8).
 		WatchesRawSource(&r.Office.Progressed).
@@ -90,8 +92,10 @@ func (r *Reconciler) SetupWithManager(mgr manager.Manager) error {
 			return keysOf(r.Summaries.OfCluster(cluster.ID))
 		})).
 		Watches(&configv1.ClusterReport{}, reconciling.Enqueue(summaryOfReport)).
-		Watches(&configv1.ClusterProfile{}, ofProfile, edits).
-		Watches(&configv1.Profile{}, ofProfile, edits).
+		Watches(&configv1.ClusterProfile{}, ofProfile, terms).
+		Watches(&configv1.Profile{}, ofProfile, terms).
+		Watches(&configv1.ClusterProfile{}, unsettled, standing).
+		Watches(&configv1.Profile{}, unsettled, standing).
 		Complete(reconciling.Quiet(r))
 }
 
@@ -114,6 +118,8 @@ func (r *Reconciler) Reconcile(ctx context.Context, key client.ObjectKey) (recon
 	if r.lag.Behind(key, summary.ResourceVersion) {
 		return reconcile.Result{}, nil
 	}
+
+	r.setSettled(key, false)
 
 	// A summary is derived data, and counts only as far as its profile backs it.
 	profileID, clusterID, genuine := fleet.PairOf(summary)
@@ -156,6 +162,7 @@ func (r *Reconciler) deploy(ctx context.Context, p pair) error {
 		return renderErr
 	}
 	outcomes := r.stage(p, rendered)
+	r.setSettled(client.ObjectKeyFromObject(p.summary), !leaving && !slices.ContainsFunc(outcomes, outcome.waitsForHub))
 	progress := p.box.Progress(p.inPlan())
 	if !rendered.whole.DryRun {
 		return cmp.Or(r.writeReport(ctx, p.summary, nil), r.writeProgress(ctx, p, deploymentStatus(p, outcomes, progress, r.Key)), renderErr)

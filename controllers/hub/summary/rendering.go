@@ -30,6 +30,8 @@ type rendering struct {
 	clusterVersion string
 	// retry is set if a failure may pass without any input changing.
 	retry bool
+	// settled is set once a reconcile has needed no more of the profile than its terms. The Reconciler's lock guards it.
+	settled bool
 
 	// whole is what the Plan is to say, less the features.
 	whole    delivery.Render

@@ -5,6 +5,8 @@ import (
 	"context"
 	"encoding/json"
 	"net/http"
+	"reflect"
+	"sync"
 
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -22,6 +24,9 @@ type Writer struct {
 	client rest.Interface
 	scheme *runtime.Scheme
 	mapper meta.RESTMapper
+
+	// mappings holds a *meta.RESTMapping for each Go type, since the mapper searches all groups each time.
+	mappings sync.Map
 }
 
 // NewWriter returns a Writer.
@@ -32,41 +37,68 @@ func NewWriter(config *rest.Config, httpClient *http.Client, scheme *runtime.Sch
 
 // Create is that of client.Writer.
 func (w *Writer) Create(ctx context.Context, object client.Object) error {
-	return w.send(ctx, w.client.Post(), object)
+	return w.sendWhole(ctx, w.client.Post(), object)
 }
 
 // Update is that of client.Writer.
 func (w *Writer) Update(ctx context.Context, object client.Object) error {
-	return w.send(ctx, w.client.Put().Name(object.GetName()), object)
+	return w.sendWhole(ctx, w.client.Put().Name(object.GetName()), object)
 }
 
 // UpdateStatus is Update for the status subresource.
 func (w *Writer) UpdateStatus(ctx context.Context, object client.Object) error {
-	return w.send(ctx, w.client.Put().Name(object.GetName()).SubResource("status"), object)
+	return w.sendWhole(ctx, w.client.Put().Name(object.GetName()).SubResource("status"), object)
 }
 
-func (w *Writer) send(ctx context.Context, request *rest.Request, object client.Object) error {
-	kind, err := apiutil.GVKForObject(object, w.scheme)
+// Patch is that of client.Writer.
+func (w *Writer) Patch(ctx context.Context, object client.Object, patch client.Patch) error {
+	mapping, err := w.mappingOf(object)
 	if err != nil {
 		return err
 	}
-	mapping, err := w.mapper.RESTMapping(kind.GroupKind(), kind.Version)
+	body, err := patch.Data(object)
 	if err != nil {
 		return err
 	}
-	object.GetObjectKind().SetGroupVersionKind(kind)
+	return send(ctx, w.client.Patch(patch.Type()).Name(object.GetName()).Body(body), mapping, object)
+}
+
+func (w *Writer) sendWhole(ctx context.Context, request *rest.Request, object client.Object) error {
+	mapping, err := w.mappingOf(object)
+	if err != nil {
+		return err
+	}
+	object.GetObjectKind().SetGroupVersionKind(mapping.GroupVersionKind)
 	body, err := json.Marshal(object)
 	if err != nil {
 		return err
 	}
+	return send(ctx, request.SetHeader("Content-Type", runtime.ContentTypeJSON).Body(body), mapping, object)
+}
 
+func (w *Writer) mappingOf(object client.Object) (*meta.RESTMapping, error) {
+	if known, found := w.mappings.Load(reflect.TypeOf(object)); found {
+		return known.(*meta.RESTMapping), nil
+	}
+	kind, err := apiutil.GVKForObject(object, w.scheme)
+	if err != nil {
+		return nil, err
+	}
+	mapping, err := w.mapper.RESTMapping(kind.GroupKind(), kind.Version)
+	if err == nil {
+		w.mappings.Store(reflect.TypeOf(object), mapping)
+	}
+	return mapping, err
+}
+
+func send(ctx context.Context, request *rest.Request, mapping *meta.RESTMapping, object client.Object) error {
 	var answer metav1.PartialObjectMetadata
-	err = request.AbsPath("/apis", kind.Group, kind.Version).Resource(mapping.Resource.Resource).
+	resource := mapping.Resource
+	err := request.AbsPath("/apis", resource.Group, resource.Version).Resource(resource.Resource).
 		NamespaceIfScoped(object.GetNamespace(), mapping.Scope.Name() == meta.RESTScopeNameNamespace).
 		// The search for unknown fields could end only in a warning, which nobody reads.
 		Param("fieldValidation", metav1.FieldValidationIgnore).
-		SetHeader("Content-Type", runtime.ContentTypeJSON).SetHeader("Accept", metadataOnly).
-		Body(body).Do(ctx).Into(&answer)
+		SetHeader("Accept", metadataOnly).Do(ctx).Into(&answer)
 	if err == nil {
 		object.SetResourceVersion(answer.ResourceVersion)
 	}

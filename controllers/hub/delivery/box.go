@@ -76,7 +76,9 @@ type Box struct {
 
 	mu sync.Mutex
 	view
-	gathering gathering
+	// provisional is provisionalIn of the published Plan.
+	provisional []plan.Profile
+	gathering   gathering
 	// doubted is set when the stored Plan may not be the published one.
 	doubted bool
 	// unwritten is set while no Plan is stored.
@@ -109,7 +111,7 @@ func (b *Box) load(ctx context.Context) error {
 	switch {
 	case stored != nil:
 		sharePlan(stored, b.features)
-		b.published, b.unwritten = stored, false
+		b.published, b.provisional, b.unwritten = stored, provisionalIn(stored), false
 	case b.published != nil:
 		// It was deleted or damaged under us, and is written again as it was.
 		b.unwritten = true

@@ -173,7 +173,7 @@ func (b *Box) publish(ctx context.Context, composed *plan.Plan) (reconcile.Resul
 	sharePlan(composed, b.features)
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	b.published, b.unwritten, b.writeErr = composed, false, nil
+	b.published, b.provisional, b.unwritten, b.writeErr = composed, provisionalIn(composed), false, nil
 	return reconcile.Result{}, nil
 }
 

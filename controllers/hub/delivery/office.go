@@ -122,13 +122,13 @@ func (o *Office) close(id fleet.ClusterID) {
 	delete(o.boxes, id)
 }
 
-// where lists the clusters whose published Plans pass a test.
-func (o *Office) where(test func(*plan.Plan) bool) (ids []fleet.ClusterID) {
+// where lists the clusters whose boxes, which have a Plan and are locked meanwhile, pass a test.
+func (o *Office) where(test func(*Box) bool) (ids []fleet.ClusterID) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	for id, box := range o.boxes {
 		box.mu.Lock()
-		if box.published != nil && test(box.published) {
+		if box.published != nil && test(box) {
 			ids = append(ids, id)
 		}
 		box.mu.Unlock()

@@ -2,6 +2,7 @@ package delivery
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"k8s.io/client-go/util/workqueue"
@@ -80,13 +81,13 @@ func isMarked(events predicate.Predicate) predicate.Predicate {
 // mentioning lists the clusters whose Plan has an entry or a withdrawal for a profile.
 func (r *Reconciler) mentioning(profile fleet.ProfileID) []fleet.ClusterID {
 	name := profile.InPlan()
-	return r.Office.where(func(p *plan.Plan) bool { return p.Entry(name) != nil || p.Withdrawal(name) != nil })
+	return r.Office.where(func(b *Box) bool { return b.published.Entry(name) != nil || b.published.Withdrawal(name) != nil })
 }
 
 // unsettledBy lists the clusters on whose Plans any news of a profile can bear, and not only a change of its terms.
 func (r *Reconciler) unsettledBy(profile fleet.ProfileID) []fleet.ClusterID {
 	name := profile.InPlan()
-	ids := r.Office.where(func(p *plan.Plan) bool { return p.Withdrawal(name) != nil || isProvisional(p.Entry(name)) })
+	ids := r.Office.where(func(b *Box) bool { return slices.Contains(b.provisional, name) })
 	for _, summary := range r.Summaries.OfProfile(profile) {
 		if summary.DeletionTimestamp != nil {
 			_, cluster, _ := fleet.PairOf(summary)
@@ -96,7 +97,15 @@ func (r *Reconciler) unsettledBy(profile fleet.ProfileID) []fleet.ClusterID {
 	return ids
 }
 
-// isProvisional reports whether an entry, which may be nil, says something that can end with no new render.
-func isProvisional(entry *plan.Entry) bool {
-	return entry != nil && (entry.Pending || entry.Leaving || entry.Revision == "" || len(entry.Upcoming)+len(entry.Reserved) > 0)
+// provisionalIn lists the profiles of which a Plan says something that can change with no new render.
+func provisionalIn(p *plan.Plan) (profiles []plan.Profile) {
+	for i := range p.Entries {
+		if e := &p.Entries[i]; e.Pending || e.Leaving || e.Revision == "" || len(e.Upcoming)+len(e.Reserved) > 0 {
+			profiles = append(profiles, e.Profile)
+		}
+	}
+	for i := range p.Withdrawals {
+		profiles = append(profiles, p.Withdrawals[i].Profile)
+	}
+	return profiles
 }

@@ -71,14 +71,15 @@ type Reconciler struct {
 
 // Reconcile implements reconcile.TypedReconciler.
 func (r *Reconciler) Reconcile(ctx context.Context, id fleet.ProfileID) (reconcile.Result, error) {
-	profile, err := fleet.GetProfile(ctx, r.Client, id)
-	if err != nil {
-		return reconcile.Result{}, err
+	cached := r.Profiles.Get(id)
+	if cached != nil && r.writer.mustGiveWay(cached) {
+		return reconcile.Result{RequeueAfter: giveWayFor / 4}, nil
 	}
 	written := r.writer.stop(id)
-	if profile == nil {
+	if cached == nil {
 		return reconcile.Result{}, r.clearAway(id)
 	}
+	profile := cached.DeepCopyObject().(configv1.AnyProfile)
 	mem := r.memoryOf(profile)
 	mem.byStandingAlone.Store(false)
 	mem.summaryWrites = append(mem.summaryWrites, written...)

@@ -10,6 +10,7 @@ import (
 	"k8s.io/client-go/util/workqueue"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/event"
 	"sigs.k8s.io/controller-runtime/pkg/handler"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	"sigs.k8s.io/controller-runtime/pkg/predicate"
@@ -26,6 +27,12 @@ import (
 const (
 	relabellingsPerSecond = 5
 	relabellingBurst      = 100
+)
+
+// Edits are taken up at once within a budget for the clusters that their profiles list.
+const (
+	editedClustersPerSecond = maxMatchingClusters / 2
+	editedClustersBurst     = 3 * maxMatchingClusters
 )
 
 // Progress is kept from interrupting the writing of a decision for writingTime, and good news for longer while much is left to write.
@@ -47,7 +54,7 @@ func (r *Reconciler) SetupWithManager(mgr manager.Manager) error {
 	edited := reconciling.Enqueue(func(_ context.Context, profile client.Object) []fleet.ProfileID {
 		return append(itself(profile), r.relatives(profile)...)
 	})
-	standingChanged := builder.WithPredicates(reconciling.StandingChanged())
+	standingChanged := builder.WithPredicates(predicate.Or(reconciling.TermsChanged(), predicate.And(reconciling.StandingChanged(), r.affordable())))
 	return reconciling.NewController[fleet.ProfileID](mgr, "profile", 8).
 		WatchesRawSource(&r.inputChanged).
 		Watches(&configv1.ClusterProfile{}, edited, standingChanged).
@@ -67,6 +74,20 @@ func (r *Reconciler) SetupWithManager(mgr manager.Manager) error {
 		Complete(reconciling.Quiet(r))
 }
 
+// affordable passes edits as long as they are few for the size of their profiles, since each makes for a write of all of the status.
+// The others are taken up as progress is, and meanwhile write nothing more of what they had decided.
+func (r *Reconciler) affordable() predicate.Predicate {
+	budget := rate.NewLimiter(editedClustersPerSecond, editedClustersBurst)
+	return predicate.Funcs{UpdateFunc: func(e event.UpdateEvent) bool {
+		if e.ObjectOld.GetGeneration() == e.ObjectNew.GetGeneration() ||
+			budget.AllowN(time.Now(), len(e.ObjectNew.(configv1.AnyProfile).GetStatus().MatchingClusters)) {
+			return true
+		}
+		r.writer.halt(fleet.ProfileIDOf(e.ObjectNew))
+		return false
+	}}
+}
+
 // asProgress is a handler for the events that come by the thousand.
 func (r *Reconciler) asProgress(profiles func(client.Object) []fleet.ProfileID) handler.TypedEventHandler[client.Object, fleet.ProfileID] {
 	return reconciling.Handle(func(_ context.Context, object client.Object, q queue) {
@@ -78,7 +99,11 @@ func (r *Reconciler) asProgress(profiles func(client.Object) []fleet.ProfileID) 
 
 func (r *Reconciler) summaryChanged(_ context.Context, object client.Object, q queue) {
 	summary := object.(*configv1.ClusterSummary)
-	switch id, _, _ := fleet.PairOf(summary); {
+	id, cluster, _ := fleet.PairOf(summary)
+	if isObserved(summary) {
+		r.writer.landed(lane{id, cluster})
+	}
+	switch {
 	case id.Name == "":
 	case r.writer.unwritten(id) > minBacklog*3/4 && !isInTrouble(summary):
 		reconciling.AddLater(q, goodNewsTime, id)
@@ -151,7 +176,9 @@ func (r *Reconciler) clusterChanged(q queue, before, after *fleet.Cluster) {
 			if was || len(profile.GetSpec().DependsOn) > 0 {
 				r.writer.expedite(everyProfile, cluster.ID)
 			}
-			r.writer.expedite(id, cluster.ID)
+			if r.writer.expedite(id, cluster.ID); is {
+				r.writer.giveWay(lane{id, cluster.ID})
+			}
 			reconciling.AddFirst(q, id)
 		case standsTheSame(before, after) && judge(before, nil) == selection.Wanted && judge(after, nil) == selection.Wanted && r.goesByStandingAlone(id):
 			// It would look at all of its clusters to find nothing new.

@@ -6,9 +6,10 @@ import (
 	"fmt"
 	"slices"
 	"sync"
-	"time"
 
+	"golang.org/x/time/rate"
 	"k8s.io/apimachinery/pkg/util/cache"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"capstan.dev/capstan/pkg/fleet"
@@ -22,9 +23,6 @@ const (
 
 	// A profile keeps a quarter of its changes, and at least minBacklog. It decides again before they run out.
 	minBacklog = 256
-
-	// expediteFor covers the time for which a withdrawal settles, and in which each of the cluster's other profiles decides again.
-	expediteFor = 2 * time.Minute
 )
 
 // writer carries out all profiles' changes to summaries. It sweeps round the fleet, and makes all that
@@ -36,11 +34,14 @@ type writer struct {
 
 	// expedited holds the errands that overtake the sweep, by lane.
 	expedited *cache.Expiring
+	givingWay *rate.Limiter
 
 	mu       sync.Mutex
 	moved    sync.Cond
 	backlogs map[fleet.ProfileID]*backlog
 	sweep    position
+	// awaited holds the lanes to which the sweep gives way.
+	awaited sets.Set[lane]
 }
 
 // position is a place in the sweep. Lap 0 comes before all of it.
@@ -52,14 +53,6 @@ type position struct {
 func (p position) compare(other position) int {
 	return cmp.Or(cmp.Compare(p.lap, other.lap), p.cluster.Compare(other.cluster))
 }
-
-// lane is one profile's changes for a cluster, or with everyProfile those of all.
-type lane struct {
-	profile fleet.ProfileID
-	cluster fleet.ClusterID
-}
-
-var everyProfile fleet.ProfileID
 
 type errand struct {
 	change
@@ -83,7 +76,10 @@ type backlog struct {
 }
 
 func newWriter(write func(context.Context, change) (*write, error), failed func(fleet.ProfileID)) *writer {
-	w := &writer{write: write, failed: failed, expedited: cache.NewExpiring(), backlogs: map[fleet.ProfileID]*backlog{}, sweep: position{lap: 1}}
+	w := &writer{
+		write: write, failed: failed, expedited: cache.NewExpiring(), givingWay: rate.NewLimiter(rate.Every(giveWayInterval), 1),
+		backlogs: map[fleet.ProfileID]*backlog{}, sweep: position{lap: 1}, awaited: sets.New[lane](),
+	}
 	w.moved.L = &w.mu
 	return w
 }
@@ -105,16 +101,6 @@ func (w *writer) Start(ctx context.Context) error {
 	return nil
 }
 
-func (w *writer) expedite(profile fleet.ProfileID, cluster fleet.ClusterID) {
-	w.expedited.Set(lane{profile, cluster}, true, expediteFor)
-}
-
-func (w *writer) isExpedited(profile fleet.ProfileID, cluster fleet.ClusterID) bool {
-	_, own := w.expedited.Get(lane{profile, cluster})
-	_, all := w.expedited.Get(lane{everyProfile, cluster})
-	return own || all
-}
-
 // stop has nothing more written for a profile until the next submit. It returns what has been since the last stop.
 func (w *writer) stop(id fleet.ProfileID) []*write {
 	w.mu.Lock()
@@ -129,6 +115,15 @@ func (w *writer) stop(id fleet.ProfileID) []*write {
 	written := b.written
 	b.written = nil
 	return written
+}
+
+// halt is stop for a profile whose reconcile is still to come. It does not wait.
+func (w *writer) halt(id fleet.ProfileID) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if b := w.backlogs[id]; b != nil {
+		b.stopped = true
+	}
 }
 
 // forgive drops the failures of a profile that is stopped, since they say nothing about its new spec.
@@ -247,7 +242,7 @@ func (w *writer) take(ctx context.Context) (id fleet.ProfileID, first *backlog, 
 	defer w.mu.Unlock()
 	for ; ctx.Err() == nil; w.moved.Wait() {
 		for candidate, b := range w.backlogs {
-			if b.isReady() && (first == nil || b.waiting[0].at.compare(first.waiting[0].at) < 0) {
+			if b.isReady() && (len(w.awaited) == 0 || b.waiting[0].at.lap == 0) && (first == nil || b.waiting[0].at.compare(first.waiting[0].at) < 0) {
 				id, first = candidate, b
 			}
 		}

@@ -43,6 +43,11 @@ func AddFirst[R comparable](queue workqueue.TypedRateLimitingInterface[R], reque
 	queue.(priorityqueue.PriorityQueue[R]).AddWithOpts(priorityqueue.AddOpts{Priority: new(urgent)}, request)
 }
 
+// AddSoon queues a request as that of a single event, even at the start, when all other objects are queued in the background.
+func AddSoon[R comparable](queue workqueue.TypedRateLimitingInterface[R], request R) {
+	queue.(priorityqueue.PriorityQueue[R]).AddWithOpts(priorityqueue.AddOpts{Priority: new(ordinary)}, request)
+}
+
 // InTurn has a result's requeue wait its turn, however the request was queued.
 func InTurn(result reconcile.Result) reconcile.Result {
 	result.Priority = new(ordinary)

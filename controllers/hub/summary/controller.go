@@ -13,9 +13,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/tools/events"
-	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/manager"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	configv1 "capstan.dev/capstan/api/config/v1beta1"
@@ -68,43 +66,6 @@ type Reconciler struct {
 
 	mu         sync.Mutex
 	renderings map[client.ObjectKey]*rendering
-}
-
-// SetupWithManager adds the controller.
-func (r *Reconciler) SetupWithManager(mgr manager.Manager) error {
-	r.lag, r.reportLag, r.renderings = reconciling.NewLag(), reconciling.NewLag(), map[client.ObjectKey]*rendering{}
-	r.sharedFeatures, r.sharedOffers = sharing.NewPool[*plan.Feature](), sharing.NewPool[map[configv1.FeatureID]*plan.Feature]()
-	ofProfile := reconciling.Enqueue(func(_ context.Context, profile client.Object) []client.ObjectKey {
-		return keysOf(r.Summaries.OfProfile(fleet.ProfileIDOf(profile)))
-	})
-	unsettled := reconciling.Enqueue(func(_ context.Context, profile client.Object) []client.ObjectKey {
-		return r.unsettledOf(fleet.ProfileIDOf(profile))
-	})
-	r.Revisions.OnPublish(func(profile fleet.ProfileID) { r.Office.Progressed.WakeAll(r.unsettledOf(profile)) })
-	terms, standing := builder.WithPredicates(reconciling.TermsChanged()), builder.WithPredicates(reconciling.StandingChanged())
-
-	return reconciling.NewController[client.ObjectKey](mgr, "summary", 8).
-		WatchesRawSource(&r.Office.Progressed).
-		Watches(&configv1.ClusterSummary{}, reconciling.Enqueue(func(_ context.Context, summary client.Object) []client.ObjectKey {
-			return []client.ObjectKey{client.ObjectKeyFromObject(summary)}
-		})).
-		WatchesRawSource(directory.Source(r.Clusters, func(_ context.Context, cluster *fleet.Cluster) []client.ObjectKey {
-			return keysOf(r.Summaries.OfCluster(cluster.ID))
-		})).
-		Watches(&configv1.ClusterReport{}, reconciling.Enqueue(summaryOfReport)).
-		Watches(&configv1.ClusterProfile{}, ofProfile, terms).
-		Watches(&configv1.Profile{}, ofProfile, terms).
-		Watches(&configv1.ClusterProfile{}, unsettled, standing).
-		Watches(&configv1.Profile{}, unsettled, standing).
-		Complete(reconciling.Quiet(r))
-}
-
-func keysOf(summaries []*configv1.ClusterSummary) []client.ObjectKey {
-	keys := make([]client.ObjectKey, len(summaries))
-	for i, summary := range summaries {
-		keys[i] = client.ObjectKeyFromObject(summary)
-	}
-	return keys
 }
 
 // Reconcile implements reconcile.TypedReconciler.

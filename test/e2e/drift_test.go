@@ -281,8 +281,9 @@ var _ = Describe("What is not drift", func() {
 	inEveryFeature("a finished Job that is cleaned up", func(feature configv1.FeatureID) {
 		_, expectNoDrift := provisionWatched(feature, "", job("once"))
 		Eventually(alpha.job("once").field).WithArguments("status.succeeded").Should(Equal(int64(1)))
-		Eventually(alpha.inventory).Should(HaveField("Records", ContainElement(HaveField("Items",
-			HaveKeyWithValue(inventory.ID{Group: "batch", Kind: "Job", Namespace: id, Name: "once"}, HaveField("Finished", true))))))
+		Eventually(func() []inventory.Holding {
+			return alpha.inventory().Holdings(inventory.ID{Group: "batch", Kind: "Job", Namespace: id, Name: "once"})
+		}).Should(ConsistOf(HaveField("Item.Finished", true)))
 
 		alpha.job("once").delete()
 		expectNoDrift()

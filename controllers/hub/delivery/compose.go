@@ -219,7 +219,16 @@ func sameOrigin(a, b plan.Part) bool {
 }
 
 func sameOrders(a, b *plan.Plan) bool {
-	return a.Paused == b.Paused && slices.EqualFunc(a.Entries, b.Entries, sameJSON) && slices.EqualFunc(a.Withdrawals, b.Withdrawals, sameJSON)
+	return a.Paused == b.Paused && sameItems(a.Entries, b.Entries) && sameItems(a.Withdrawals, b.Withdrawals)
+}
+
+// sameItems compares them in place, since a copy of each would go to the heap.
+func sameItems[T any](a, b []T) bool {
+	same := len(a) == len(b)
+	for i := 0; same && i < len(a); i++ {
+		same = sameJSON(&a[i], &b[i])
+	}
+	return same
 }
 
 // sameSteering goes by hashes, since a Deployment is not quite the same after a trip through JSON.

@@ -9,6 +9,7 @@ import (
 
 	configv1 "capstan.dev/capstan/api/config/v1beta1"
 	"capstan.dev/capstan/controllers/hub/reconciling"
+	"capstan.dev/capstan/pkg/plan"
 )
 
 func TestWhichChangesToAProfileReachPlansAtOnce(t *testing.T) {
@@ -29,4 +30,19 @@ func TestWhichChangesToAProfileReachPlansAtOnce(t *testing.T) {
 			NewWithT(t).Expect(isMarked(reconciling.TermsChanged()).Update(event.UpdateEvent{ObjectOld: before, ObjectNew: after})).To(Equal(c.atOnce))
 		})
 	}
+}
+
+func TestWhatAPlanSaysProvisionally(t *testing.T) {
+	entry := func(name string, e plan.Entry) plan.Entry {
+		e.Profile.Name, e.Revision = name, "first"
+		return e
+	}
+	p := &plan.Plan{Withdrawals: []plan.Withdrawal{{Profile: plan.Profile{Name: "withdrawn"}}}, Entries: []plan.Entry{
+		entry("deployed", plan.Entry{}), entry("pending", plan.Entry{Pending: true}), entry("leaving", plan.Entry{Leaving: true}),
+		entry("waiting", plan.Entry{Upcoming: []plan.ObjectName{{}}}), entry("stalled", plan.Entry{Reserved: []plan.ReleaseName{{}}}),
+		{Profile: plan.Profile{Name: "new"}},
+	}}
+	NewWithT(t).Expect(provisionalIn(p)).To(Equal([]plan.Profile{
+		{Name: "pending"}, {Name: "leaving"}, {Name: "waiting"}, {Name: "stalled"}, {Name: "new"}, {Name: "withdrawn"},
+	}))
 }

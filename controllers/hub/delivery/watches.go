@@ -71,7 +71,7 @@ func editDelay(clusters int) time.Duration {
 	return planInterval + time.Duration(clusters)*time.Millisecond
 }
 
-// isMarked passes those of some events that come without a new spec, and a pause even with one.
+// isMarked narrows a profile's events to those that come without a new spec, and a pause even with one.
 func isMarked(events predicate.Predicate) predicate.Predicate {
 	withoutSpec := predicate.And(events, predicate.Not[client.Object](predicate.GenerationChangedPredicate{}))
 	isSuspended := predicate.NewPredicateFuncs(func(profile client.Object) bool { return selection.IsSuspended(profile.(configv1.AnyProfile), nil) })

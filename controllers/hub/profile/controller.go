@@ -73,6 +73,7 @@ type Reconciler struct {
 func (r *Reconciler) Reconcile(ctx context.Context, id fleet.ProfileID) (reconcile.Result, error) {
 	cached := r.Profiles.Get(id)
 	if cached != nil && r.writer.mustGiveWay(cached) {
+		r.writer.halt(id)
 		return reconcile.Result{RequeueAfter: giveWayFor / 4}, nil
 	}
 	written := r.writer.stop(id)
@@ -128,6 +129,10 @@ func (r *Reconciler) act(ctx context.Context, mem *memory, profile configv1.AnyP
 	if err := r.writer.submit(fleet.ProfileIDOf(profile), changes); err != nil {
 		seen.err = errors.Join(seen.err, err)
 		status = rollUp(profile, seen)
+	}
+	// An edit that came meanwhile may have to wait, and its own halt has just been undone.
+	if latest := r.Profiles.Get(fleet.ProfileIDOf(profile)); latest != nil && latest.GetGeneration() > profile.GetGeneration() {
+		r.writer.halt(fleet.ProfileIDOf(profile))
 	}
 
 	recheck := soonest(seen.decision.Recheck, seen.withdrawal.recheck)

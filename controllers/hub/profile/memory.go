@@ -31,7 +31,7 @@ type memory struct {
 	counts        counts
 	lastDeparture time.Time
 
-	// byStandingAlone is set between reconciles if the last one read no more of any cluster than standsTheSame compares. Events read it too.
+	// byStandingAlone is set between reconciles if the last one needed of each cluster only the verdict and what standsTheSame compares. Events read it too.
 	byStandingAlone atomic.Bool
 }
 

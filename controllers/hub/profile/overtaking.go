@@ -14,18 +14,25 @@ const (
 	// The sweep gives way for at most giveWayFor, and once in giveWayInterval, so it keeps most of its time whatever happens to clusters.
 	giveWayFor      = time.Second
 	giveWayInterval = 4 * time.Second
+
+	// largeProfile is the number of clusters from which a write of status keeps the API server busy for tens of milliseconds.
+	largeProfile = 256
 )
 
-// lane is one profile's changes for a cluster, or with everyProfile those of all.
+// lane is one profile's changes for a cluster, or with everyProfile those of all. With someCluster it says that the profile has a lane.
 type lane struct {
 	profile fleet.ProfileID
 	cluster fleet.ClusterID
 }
 
-var everyProfile fleet.ProfileID
+var (
+	everyProfile fleet.ProfileID
+	someCluster  fleet.ClusterID
+)
 
 func (w *writer) expedite(profile fleet.ProfileID, cluster fleet.ClusterID) {
 	w.expedited.Set(lane{profile, cluster}, true, expediteFor)
+	w.expedited.Set(lane{profile, someCluster}, true, expediteFor)
 }
 
 func (w *writer) isExpedited(profile fleet.ProfileID, cluster fleet.ClusterID) bool {
@@ -35,7 +42,7 @@ func (w *writer) isExpedited(profile fleet.ProfileID, cluster fleet.ClusterID) b
 }
 
 // giveWay holds the sweep until a lane's summary has a status. Being written first is not enough:
-// four more writes follow, and the sweep keeps the API server too busy to be quick with any.
+// a Plan, a Report and a status follow, and the sweep keeps the API server too busy to be quick with any.
 func (w *writer) giveWay(to lane) {
 	if !w.givingWay.Allow() {
 		return
@@ -46,12 +53,16 @@ func (w *writer) giveWay(to lane) {
 	time.AfterFunc(giveWayFor, func() { w.landed(to) })
 }
 
-// mustGiveWay reports whether a profile's reconcile would hold up a cluster that is being given way to. The status of a large one would.
+// mustGiveWay reports whether a profile is to put its reconcile off as the sweep does. One that is small, or is itself being waited for, is not.
 func (w *writer) mustGiveWay(profile configv1.AnyProfile) bool {
+	_, hasLane := w.expedited.Get(lane{fleet.ProfileIDOf(profile), someCluster})
+	if hasLane || len(profile.GetStatus().MatchingClusters) < largeProfile {
+		return false
+	}
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	for l := range w.awaited {
-		if len(profile.GetStatus().MatchingClusters) > minBacklog && !w.isExpedited(fleet.ProfileIDOf(profile), l.cluster) {
+		if !w.isExpedited(everyProfile, l.cluster) {
 			return true
 		}
 	}

@@ -110,7 +110,7 @@ func (m member) standing(profile configv1.AnyProfile, mode configv1.SyncMode) ro
 }
 
 // standsTheSame reports whether two readings of a cluster, which may be nil, make the same member, but for its labels.
-// A window moves with the time, which is the same for both.
+// A cluster with a window never does: that may have just opened, which both readings would show.
 func standsTheSame(before, after *fleet.Cluster) bool {
 	return before != nil && after != nil && before.Agent == after.Agent && before.Object.GetUID() == after.Object.GetUID() &&
 		before.Deleting() == after.Deleting() && before.Frozen() == after.Frozen() && before.Window.Opens.IsZero() && after.Window.Opens.IsZero()

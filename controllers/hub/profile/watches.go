@@ -10,7 +10,6 @@ import (
 	"k8s.io/client-go/util/workqueue"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/event"
 	"sigs.k8s.io/controller-runtime/pkg/handler"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	"sigs.k8s.io/controller-runtime/pkg/predicate"
@@ -20,6 +19,7 @@ import (
 	libv1 "capstan.dev/capstan/api/lib/v1beta1"
 	"capstan.dev/capstan/controllers/hub/reconciling"
 	"capstan.dev/capstan/pkg/fleet"
+	"capstan.dev/capstan/pkg/rollout"
 	"capstan.dev/capstan/pkg/selection"
 )
 
@@ -27,12 +27,6 @@ import (
 const (
 	relabellingsPerSecond = 5
 	relabellingBurst      = 100
-)
-
-// Edits are taken up at once within a budget for the clusters that their profiles list.
-const (
-	editedClustersPerSecond = maxMatchingClusters / 2
-	editedClustersBurst     = 3 * maxMatchingClusters
 )
 
 // Progress is kept from interrupting the writing of a decision for writingTime, and good news for longer while much is left to write.
@@ -51,10 +45,7 @@ func (r *Reconciler) SetupWithManager(mgr manager.Manager) error {
 	if err := mgr.Add(r.writer); err != nil {
 		return err
 	}
-	edited := reconciling.Enqueue(func(_ context.Context, profile client.Object) []fleet.ProfileID {
-		return append(itself(profile), r.relatives(profile)...)
-	})
-	standingChanged := builder.WithPredicates(predicate.Or(reconciling.TermsChanged(), predicate.And(reconciling.StandingChanged(), r.affordable())))
+	edited, standingChanged := r.edits(), builder.WithPredicates(reconciling.StandingChanged())
 	return reconciling.NewController[fleet.ProfileID](mgr, "profile", 8).
 		WatchesRawSource(&r.inputChanged).
 		Watches(&configv1.ClusterProfile{}, edited, standingChanged).
@@ -72,20 +63,6 @@ func (r *Reconciler) SetupWithManager(mgr manager.Manager) error {
 			return nil
 		})).
 		Complete(reconciling.Quiet(r))
-}
-
-// affordable passes edits as long as they are few for the size of their profiles, since each makes for a write of all of the status.
-// The others are taken up as progress is, and meanwhile write nothing more of what they had decided.
-func (r *Reconciler) affordable() predicate.Predicate {
-	budget := rate.NewLimiter(editedClustersPerSecond, editedClustersBurst)
-	return predicate.Funcs{UpdateFunc: func(e event.UpdateEvent) bool {
-		if e.ObjectOld.GetGeneration() == e.ObjectNew.GetGeneration() ||
-			budget.AllowN(time.Now(), len(e.ObjectNew.(configv1.AnyProfile).GetStatus().MatchingClusters)) {
-			return true
-		}
-		r.writer.halt(fleet.ProfileIDOf(e.ObjectNew))
-		return false
-	}}
 }
 
 // asProgress is a handler for the events that come by the thousand.
@@ -141,12 +118,6 @@ func itself(profile client.Object) []fleet.ProfileID {
 	return []fleet.ProfileID{fleet.ProfileIDOf(profile)}
 }
 
-// relatives returns a profile's prerequisites, which follow its clusters, and its dependants, which report on it.
-func (r *Reconciler) relatives(profile client.Object) []fleet.ProfileID {
-	catalog := r.Profiles.Catalog(profile.GetNamespace())
-	return append(catalog.Prerequisites(profile.(configv1.AnyProfile)), catalog.Dependants(fleet.ProfileIDOf(profile))...)
-}
-
 // followers returns the profiles that name a set, and their prerequisites.
 func (r *Reconciler) followers(_ context.Context, set client.Object) (ids []fleet.ProfileID) {
 	catalog := r.Profiles.Catalog(set.GetNamespace())
@@ -176,12 +147,14 @@ func (r *Reconciler) clusterChanged(q queue, before, after *fleet.Cluster) {
 			if was || len(profile.GetSpec().DependsOn) > 0 {
 				r.writer.expedite(everyProfile, cluster.ID)
 			}
-			if r.writer.expedite(id, cluster.ID); is {
+			r.writer.expedite(id, cluster.ID)
+			// A turn is written after the rest of its profile's changes, so holding those would not help it.
+			if is && judge(after, nil) == selection.Wanted && !rollout.HoldsBack(profile) {
 				r.writer.giveWay(lane{id, cluster.ID})
 			}
 			reconciling.AddFirst(q, id)
+		// It would look at all of its clusters to find nothing new.
 		case standsTheSame(before, after) && judge(before, nil) == selection.Wanted && judge(after, nil) == selection.Wanted && r.goesByStandingAlone(id):
-			// It would look at all of its clusters to find nothing new.
 		// One that holds a withdrawal has clusters that it does not want.
 		case was || is || profile.GetStatus().Clusters.Held > 0:
 			r.addBy(&r.surroundings, q, id)

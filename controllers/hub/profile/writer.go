@@ -117,7 +117,7 @@ func (w *writer) stop(id fleet.ProfileID) []*write {
 	return written
 }
 
-// halt is stop for a profile whose reconcile is still to come. It does not wait.
+// halt is stop for a profile whose reconcile has yet to begin, and which the caller must see to. It does not wait.
 func (w *writer) halt(id fleet.ProfileID) {
 	w.mu.Lock()
 	defer w.mu.Unlock()

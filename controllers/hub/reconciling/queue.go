@@ -37,7 +37,7 @@ func add[R comparable](queue workqueue.TypedRateLimitingInterface[R], requests .
 	queue.(priorityqueue.PriorityQueue[R]).AddWithOpts(options, requests...)
 }
 
-// AddFirst queues a request ahead of all others. Its requeues inherit that unless they go through InTurn.
+// AddFirst queues a request ahead of all others. Its retries inherit that, and so do requeues that do not go through InTurn.
 // The caller must limit how often it does so.
 func AddFirst[R comparable](queue workqueue.TypedRateLimitingInterface[R], request R) {
 	queue.(priorityqueue.PriorityQueue[R]).AddWithOpts(priorityqueue.AddOpts{Priority: new(urgent)}, request)

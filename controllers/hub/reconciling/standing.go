@@ -33,7 +33,7 @@ func StandingChanged() predicate.Predicate {
 		}})
 }
 
-// TermsChanged passes those of StandingChanged's events that bear even on a cluster where the profile is at rest.
+// TermsChanged passes the events of a profile that bear even on a cluster where it is at rest.
 // An edit to what is deployed does not, since that comes to each cluster with its summary.
 func TermsChanged() predicate.Predicate {
 	return predicate.Funcs{UpdateFunc: func(e event.UpdateEvent) bool {

@@ -44,7 +44,7 @@ func (r *Reconciler) SetupWithManager(mgr manager.Manager) error {
 		Complete(reconciling.Quiet(r))
 }
 
-// summaryChanged has a new leader go on with what was unfinished, before it looks at all the rest.
+// summaryChanged queues a summary. A new leader, which is told of all of them, begins with those that are unfinished.
 func summaryChanged(_ context.Context, summary client.Object, queue workqueue.TypedRateLimitingInterface[client.ObjectKey]) {
 	if key := client.ObjectKeyFromObject(summary); summary.(*configv1.ClusterSummary).Status.ObservedGeneration != summary.GetGeneration() {
 		reconciling.AddSoon(queue, key)

@@ -268,9 +268,12 @@ func clipList(items []string, limit int) []string {
 // Clip returns text as one printable line of at most limit bytes. It cuts from
 // the middle, since a wrapped error starts with the place and ends with the cause.
 func Clip(text string, limit int) string {
-	text = strings.Join(strings.FieldsFunc(strings.ToValidUTF8(text, "?"), func(r rune) bool {
-		return unicode.IsSpace(r) || !unicode.IsPrint(r)
-	}), " ")
+	// Most texts are names, which hold nothing to mend.
+	if strings.ContainsFunc(text, func(r rune) bool { return r <= ' ' || r > '~' }) {
+		text = strings.Join(strings.FieldsFunc(strings.ToValidUTF8(text, "?"), func(r rune) bool {
+			return unicode.IsSpace(r) || !unicode.IsPrint(r)
+		}), " ")
+	}
 	if len(text) <= limit {
 		return text
 	}

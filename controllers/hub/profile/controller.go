@@ -62,8 +62,8 @@ type Reconciler struct {
 	progress, surroundings schedule
 	// relabelling limits how many profiles are reconciled ahead of all else for a change to a cluster.
 	relabelling *rate.Limiter
-	// counting limits all profiles' writes of status in which only the counts have moved.
-	counting *rate.Limiter
+	// counting limits all profiles' writes of status in which only the counts have moved, and editing those that take an edit up.
+	counting, editing *rate.Limiter
 
 	mu       sync.Mutex
 	memories map[fleet.ProfileID]*memory
@@ -72,10 +72,6 @@ type Reconciler struct {
 // Reconcile implements reconcile.TypedReconciler.
 func (r *Reconciler) Reconcile(ctx context.Context, id fleet.ProfileID) (reconcile.Result, error) {
 	cached := r.Profiles.Get(id)
-	if cached != nil && r.writer.mustGiveWay(cached) {
-		r.writer.halt(id)
-		return reconcile.Result{RequeueAfter: giveWayFor / 4}, nil
-	}
 	written := r.writer.stop(id)
 	if cached == nil {
 		return reconcile.Result{}, r.clearAway(id)
@@ -84,6 +80,9 @@ func (r *Reconciler) Reconcile(ctx context.Context, id fleet.ProfileID) (reconci
 	mem := r.memoryOf(profile)
 	mem.byStandingAlone.Store(false)
 	mem.summaryWrites = append(mem.summaryWrites, written...)
+	if r.writer.mustGiveWay(profile) {
+		return reconcile.Result{RequeueAfter: giveWayFor / 4}, nil
+	}
 	if lag, err := r.cacheLag(ctx, mem, profile); lag > 0 || err != nil {
 		return reconcile.Result{RequeueAfter: lag}, err
 	}
@@ -115,6 +114,12 @@ func (r *Reconciler) act(ctx context.Context, mem *memory, profile configv1.AnyP
 		r.writer.forgive(fleet.ProfileIDOf(profile))
 	}
 	changes, status := fanOut(profile, seen), rollUp(profile, seen)
+	if isLarge(&status) && takesUpEdit(profile, status) && !r.writer.hasLane(fleet.ProfileIDOf(profile)) {
+		// Its backlog stays stopped, so the revision before goes to no more clusters meanwhile.
+		if wait := mem.edit.wait(r.editing, len(status.MatchingClusters), time.Now()); wait > 0 {
+			return reconcile.Result{RequeueAfter: wait}, nil
+		}
+	}
 	if decisionsMoved(*profile.GetStatus(), status) {
 		if err := r.writeStatus(ctx, mem, profile, status); err != nil {
 			return reconcile.Result{}, client.IgnoreNotFound(err)
@@ -129,10 +134,6 @@ func (r *Reconciler) act(ctx context.Context, mem *memory, profile configv1.AnyP
 	if err := r.writer.submit(fleet.ProfileIDOf(profile), changes); err != nil {
 		seen.err = errors.Join(seen.err, err)
 		status = rollUp(profile, seen)
-	}
-	// An edit that came meanwhile may have to wait, and its own halt has just been undone.
-	if latest := r.Profiles.Get(fleet.ProfileIDOf(profile)); latest != nil && latest.GetGeneration() > profile.GetGeneration() {
-		r.writer.halt(fleet.ProfileIDOf(profile))
 	}
 
 	recheck := soonest(seen.decision.Recheck, seen.withdrawal.recheck)
@@ -191,6 +192,7 @@ func (r *Reconciler) writeStatus(ctx context.Context, mem *memory, profile confi
 	}
 	mem.profileWrite = wrote(profile)
 	mem.counts.wrote(time.Now())
+	mem.edit.wrote(time.Now())
 	if reason, news := badNews(before, status); news != "" {
 		r.Recorder.Eventf(profile, nil, corev1.EventTypeWarning, reason, "Deploy", "%s", news)
 		log.FromContext(ctx).Info(reason, "cause", news)

@@ -44,8 +44,7 @@ func costOfCounts(before, after configv1.ProfileStatus) int {
 // counts is when one profile may next write its counts.
 type counts struct {
 	written time.Time
-	// due is zero unless a write has been paid for.
-	due time.Time
+	ticket  ticket
 }
 
 // wait is not positive if the counts may be written now.
@@ -53,15 +52,11 @@ func (c *counts) wait(budget *rate.Limiter, cost int, now time.Time) time.Durati
 	if rest := c.written.Add(countInterval).Sub(now); rest > 0 || cost == 0 {
 		return rest
 	}
-	if c.due.IsZero() {
-		c.due = now.Add(budget.ReserveN(now, cost).DelayFrom(now))
-	}
-	return c.due.Sub(now)
+	return c.ticket.wait(budget, cost, now)
 }
 
 // wrote is told of every write of status.
 func (c *counts) wrote(now time.Time) {
-	if c.written = now; !c.due.After(now) {
-		c.due = time.Time{}
-	}
+	c.written = now
+	c.ticket.wrote(now)
 }

@@ -1,61 +1,51 @@
 package profile
 
 import (
-	"context"
 	"time"
 
 	"golang.org/x/time/rate"
-	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/event"
-	"sigs.k8s.io/controller-runtime/pkg/handler"
 
 	configv1 "capstan.dev/capstan/api/config/v1beta1"
-	"capstan.dev/capstan/controllers/hub/reconciling"
-	"capstan.dev/capstan/pkg/fleet"
 )
 
-// Each edit has all of a profile's status written, which costs by the clusters that it lists.
+// Taking an edit up has all of a profile's status written, which costs by the clusters that it lists.
+// A budget for those keeps edits to many large profiles from taking all of the API server.
 const (
-	editedClustersPerSecond = maxMatchingClusters / 2
+	editedClustersPerSecond = 2500
 	editedClustersBurst     = 3 * maxMatchingClusters
+
+	// largeProfile is the number of clusters from which a write of status keeps the API server busy for tens of milliseconds.
+	largeProfile = 100
 )
 
-// editBudget keeps edits to many large profiles from taking all of the API server.
-type editBudget struct{ clusters *rate.Limiter }
-
-func newEditBudget() editBudget {
-	return editBudget{rate.NewLimiter(editedClustersPerSecond, editedClustersBurst)}
+func newEditBudget() *rate.Limiter {
+	return rate.NewLimiter(editedClustersPerSecond, editedClustersBurst)
 }
 
-// admits reports whether a change is taken up at once. Only an edit to what is deployed may have to wait.
-func (b editBudget) admits(e event.UpdateEvent, now time.Time) bool {
-	return e.ObjectOld.GetGeneration() == e.ObjectNew.GetGeneration() || reconciling.TermsChanged().Update(e) ||
-		b.clusters.AllowN(now, len(e.ObjectNew.(configv1.AnyProfile).GetStatus().MatchingClusters))
+func isLarge(status *configv1.ProfileStatus) bool {
+	return len(status.MatchingClusters) >= largeProfile
 }
 
-// edits is the handler for changes to a profile's standing. One that has to wait writes nothing more of what it had decided.
-func (r *Reconciler) edits() handler.TypedEventHandler[client.Object, fleet.ProfileID] {
-	budget, atOnce := newEditBudget(), reconciling.Enqueue(func(_ context.Context, profile client.Object) []fleet.ProfileID {
-		return append(itself(profile), r.relatives(profile)...)
-	})
-	return handler.TypedFuncs[client.Object, fleet.ProfileID]{
-		CreateFunc: atOnce.Create, DeleteFunc: atOnce.Delete,
-		UpdateFunc: func(ctx context.Context, e event.UpdateEvent, q queue) {
-			if budget.admits(e, time.Now()) {
-				atOnce.Update(ctx, e, q)
-				return
-			}
-			id := fleet.ProfileIDOf(e.ObjectNew)
-			r.writer.halt(id)
-			for _, id := range append(r.relatives(e.ObjectNew), id) {
-				r.addBy(&r.progress, q, id)
-			}
-		},
+// takesUpEdit reports whether a new status is a profile's first for its spec, or for a revision.
+func takesUpEdit(profile configv1.AnyProfile, status configv1.ProfileStatus) bool {
+	before := profile.GetStatus()
+	return profile.GetDeletionTimestamp() == nil && (before.ObservedGeneration != status.ObservedGeneration || before.Revision != status.Revision)
+}
+
+// ticket is a write of status that has been paid for. It is zero if there is none.
+type ticket struct{ due time.Time }
+
+// wait pays for a write unless that has been done, and is not positive if it may be made now.
+func (t *ticket) wait(budget *rate.Limiter, cost int, now time.Time) time.Duration {
+	if t.due.IsZero() {
+		t.due = now.Add(budget.ReserveN(now, cost).DelayFrom(now))
 	}
+	return t.due.Sub(now)
 }
 
-// relatives returns a profile's prerequisites, which follow its clusters, and its dependants, which report on it.
-func (r *Reconciler) relatives(profile client.Object) []fleet.ProfileID {
-	catalog := r.Profiles.Catalog(profile.GetNamespace())
-	return append(catalog.Prerequisites(profile.(configv1.AnyProfile)), catalog.Dependants(fleet.ProfileIDOf(profile))...)
+// wrote is told of every write of status.
+func (t *ticket) wrote(now time.Time) {
+	if !t.due.After(now) {
+		t.due = time.Time{}
+	}
 }

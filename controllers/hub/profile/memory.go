@@ -29,6 +29,7 @@ type memory struct {
 	summaryWrites []*write
 
 	counts        counts
+	edit          ticket
 	lastDeparture time.Time
 
 	// byStandingAlone is set between reconciles if the last one needed of each cluster only the verdict and what standsTheSame compares. Events read it too.

@@ -14,9 +14,6 @@ const (
 	// The sweep gives way for at most giveWayFor, and once in giveWayInterval, so it keeps most of its time whatever happens to clusters.
 	giveWayFor      = time.Second
 	giveWayInterval = 4 * time.Second
-
-	// largeProfile is the number of clusters from which a write of status keeps the API server busy for tens of milliseconds.
-	largeProfile = 256
 )
 
 // lane is one profile's changes for a cluster, or with everyProfile those of all. With someCluster it says that the profile has a lane.
@@ -41,6 +38,12 @@ func (w *writer) isExpedited(profile fleet.ProfileID, cluster fleet.ClusterID) b
 	return own || all
 }
 
+// hasLane reports whether some cluster has lately been waiting for a profile.
+func (w *writer) hasLane(profile fleet.ProfileID) bool {
+	_, found := w.expedited.Get(lane{profile, someCluster})
+	return found
+}
+
 // giveWay holds the sweep until a lane's summary has a status. Being written first is not enough:
 // a Plan, a Report and a status follow, and the sweep keeps the API server too busy to be quick with any.
 func (w *writer) giveWay(to lane) {
@@ -55,8 +58,7 @@ func (w *writer) giveWay(to lane) {
 
 // mustGiveWay reports whether a profile is to put its reconcile off as the sweep does. One that is small, or is itself being waited for, is not.
 func (w *writer) mustGiveWay(profile configv1.AnyProfile) bool {
-	_, hasLane := w.expedited.Get(lane{fleet.ProfileIDOf(profile), someCluster})
-	if hasLane || len(profile.GetStatus().MatchingClusters) < largeProfile {
+	if w.hasLane(fleet.ProfileIDOf(profile)) || !isLarge(profile.GetStatus()) {
 		return false
 	}
 	w.mu.Lock()

@@ -41,11 +41,14 @@ type queue = workqueue.TypedRateLimitingInterface[fleet.ProfileID]
 func (r *Reconciler) SetupWithManager(mgr manager.Manager) error {
 	r.memories = map[fleet.ProfileID]*memory{}
 	r.writer, r.relabelling = newWriter(r.write, r.inputChanged.Wake), rate.NewLimiter(relabellingsPerSecond, relabellingBurst)
-	r.counting = newCountBudget()
+	r.counting, r.editing = newCountBudget(), newEditBudget()
 	if err := mgr.Add(r.writer); err != nil {
 		return err
 	}
-	edited, standingChanged := r.edits(), builder.WithPredicates(reconciling.StandingChanged())
+	edited := reconciling.Enqueue(func(_ context.Context, profile client.Object) []fleet.ProfileID {
+		return append(itself(profile), r.relatives(profile)...)
+	})
+	standingChanged := builder.WithPredicates(reconciling.StandingChanged())
 	return reconciling.NewController[fleet.ProfileID](mgr, "profile", 8).
 		WatchesRawSource(&r.inputChanged).
 		Watches(&configv1.ClusterProfile{}, edited, standingChanged).
@@ -116,6 +119,12 @@ func clustersOf(profile configv1.AnyProfile) int {
 
 func itself(profile client.Object) []fleet.ProfileID {
 	return []fleet.ProfileID{fleet.ProfileIDOf(profile)}
+}
+
+// relatives returns a profile's prerequisites, which follow its clusters, and its dependants, which report on it.
+func (r *Reconciler) relatives(profile client.Object) []fleet.ProfileID {
+	catalog := r.Profiles.Catalog(profile.GetNamespace())
+	return append(catalog.Prerequisites(profile.(configv1.AnyProfile)), catalog.Dependants(fleet.ProfileIDOf(profile))...)
 }
 
 // followers returns the profiles that name a set, and their prerequisites.

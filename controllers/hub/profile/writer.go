@@ -117,15 +117,6 @@ func (w *writer) stop(id fleet.ProfileID) []*write {
 	return written
 }
 
-// halt is stop for a profile whose reconcile has yet to begin, and which the caller must see to. It does not wait.
-func (w *writer) halt(id fleet.ProfileID) {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	if b := w.backlogs[id]; b != nil {
-		b.stopped = true
-	}
-}
-
 // forgive drops the failures of a profile that is stopped, since they say nothing about its new spec.
 func (w *writer) forgive(id fleet.ProfileID) {
 	w.mu.Lock()

@@ -230,13 +230,3 @@ func BenchmarkPerCluster(b *testing.B) {
 		perCluster("order writes", func() { writer.arrange(fleet.ProfileID{Name: "a"}, changes, nil) })
 	}
 }
-
-func TestAHaltedProfileWritesNothingUntilItHasDecidedAgain(t *testing.T) {
-	g, d := NewWithT(t), newDesk(t)
-	g.Expect(d.decide("a", creations("a", 0, 40))).To(Succeed())
-	g.Expect(d.decide("b", creations("b", 10, 50))).To(Succeed())
-	d.halt(fleet.ProfileID{Name: "a"})
-	g.Expect(d.next(2)).To(Equal([]string{"b:10", "b:11"}))
-	g.Expect(d.decide("a", creations("a", 0, 40))).To(Succeed())
-	g.Expect(d.next(1)).To(Equal([]string{"a:0"}))
-}
